@@ -1,0 +1,43 @@
+"""The Python Array API on ONNX: run code on eager tensors, and export it from lazy ones."""
+
+from ._base.dtypes import bfloat16 as bfloat16
+from ._base.dtypes import bool as bool
+from ._base.dtypes import complex64 as complex64
+from ._base.dtypes import complex128 as complex128
+from ._base.dtypes import float16 as float16
+from ._base.dtypes import float32 as float32
+from ._base.dtypes import float64 as float64
+from ._base.dtypes import int8 as int8
+from ._base.dtypes import int16 as int16
+from ._base.dtypes import int32 as int32
+from ._base.dtypes import int64 as int64
+from ._base.dtypes import string as string
+from ._base.dtypes import uint8 as uint8
+from ._base.dtypes import uint16 as uint16
+from ._base.dtypes import uint32 as uint32
+from ._base.dtypes import uint64 as uint64
+from ._base.errors import TracingError as TracingError
+from ._ops import methods as _methods
+from ._ops.control import *
+from ._ops.creation import *
+from ._ops.data_types import *
+from ._ops.elementwise import *
+from ._ops.indexing import *
+from ._ops.info import *
+from ._ops.linear_algebra import *
+from ._ops.manipulation import *
+from ._ops.searching import *
+from ._ops.sets import *
+from ._ops.sorting import *
+from ._ops.statistical import *
+from ._ops.utility import *
+from ._programs.export import *
+from ._programs.files import *
+from ._programs.jit import *
+from ._tensor.base import Tensor as Tensor
+from ._tensor.eager import EagerTensor as EagerTensor
+from ._tensor.lazy import LazyTensor as LazyTensor
+
+__version__ = "0.1.0"
+
+_methods.bind()

@@ -1,0 +1,1 @@
+"""The vocabulary of every other layer: dtypes, symbolic sizes and errors."""

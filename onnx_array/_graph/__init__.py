@@ -1,0 +1,1 @@
+"""Immutable graph values, their shape rules, and their writing as protobuf."""

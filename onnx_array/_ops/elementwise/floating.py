@@ -1,0 +1,95 @@
+"""Classifying floats, their signs, and rounding them to integers."""
+
+import numpy as np
+
+from ..._base import dtypes
+from ..._primitives import casts, elementwise
+from ..._tensor.base import Tensor
+from ..._tensor.registry import apply
+from ..creation import full_like
+from ..searching import where
+from .complex_parts import from_parts, is_complex
+from .promotion import binary, kernel, unary
+
+__all__ = ["ceil", "copysign", "floor", "isfinite", "isinf", "isnan", "round", "signbit", "trunc"]
+
+
+def _is_exact(x: Tensor) -> bool:
+    return dtypes.kind(x.dtype) in "biu"
+
+
+def _classify(op: str, x: Tensor) -> Tensor:
+    if is_complex(x):
+        return _classify(op, x.real) | _classify(op, x.imag)
+    return (
+        full_like(x, False, dtype=dtypes.bool)
+        if _is_exact(x)
+        else apply(elementwise.classify, op, x)
+    )
+
+
+@unary("biufc")
+def isnan(x: Tensor, /) -> Tensor:
+    """Whether an element, or either part of it, is NaN."""
+    return _classify("IsNaN", x)
+
+
+@unary("biufc")
+def isinf(x: Tensor, /) -> Tensor:
+    """Whether an element, or either part of it, is infinite."""
+    return _classify("IsInf", x)
+
+
+@unary("biufc")
+def isfinite(x: Tensor, /) -> Tensor:
+    """Whether an element is neither NaN nor infinite."""
+    return full_like(x, True, dtype=dtypes.bool) if _is_exact(x) else ~isnan(x - x)
+
+
+def is_negative(x: Tensor) -> Tensor:
+    """`signbit` in the default opset, which cannot see the sign of NaN."""
+    return x + 1 / x < 0
+
+
+def _bits(x: Tensor) -> Tensor:
+    return apply(casts.bitcast, x, np.dtype(f"i{x.dtype.itemsize}"))
+
+
+@unary("f")
+def signbit(x: Tensor, /) -> Tensor:
+    """Whether the sign bit is set. Needs opset 26."""
+    return _bits(x) < 0
+
+
+@binary("f")
+def copysign(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """The magnitude of `x1` with the sign bit of `x2`. Needs opset 26."""
+    magnitude, sign = _bits(x1), _bits(x2)
+    limits = np.iinfo(sign.dtype)
+    return apply(casts.bitcast, (magnitude & limits.max) | (sign & limits.min), x1.dtype)
+
+
+@unary("biuf")
+def floor(x: Tensor, /) -> Tensor:
+    """The largest integer that is not above `x`."""
+    return x if _is_exact(x) else kernel("Floor", x)
+
+
+@unary("biuf")
+def ceil(x: Tensor, /) -> Tensor:
+    """The smallest integer that is not below `x`."""
+    return x if _is_exact(x) else kernel("Ceil", x)
+
+
+@unary("biuf")
+def trunc(x: Tensor, /) -> Tensor:
+    """`x` rounded towards zero."""
+    return x if _is_exact(x) else where(x < 0, ceil(x), floor(x))
+
+
+@unary("biufc")
+def round(x: Tensor, /) -> Tensor:
+    """The nearest integer; of two, the even one."""
+    if is_complex(x):
+        return from_parts(round(x.real), round(x.imag))
+    return x if _is_exact(x) else kernel("Round", x)

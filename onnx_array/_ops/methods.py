@@ -1,0 +1,260 @@
+"""Binds the operators and methods of tensors to the operations."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base import dims, dtypes
+from .._base.dtypes import DTypeLike
+from .._base.scalars import Symbolic
+from .._graph.shapes import Axes, axis_of
+from .._tensor.base import Tensor
+from . import elementwise as ew
+from . import indexing, manipulation, searching, sorting, statistical, utility
+from .data_types import astype
+from .linear_algebra import matmul, matrix_transpose, tensordot
+from .subscripts import getitem, setitem
+
+_Binary = Callable[[Any, Any], Tensor]
+
+_ARITHMETIC: dict[str, _Binary] = {
+    "add": ew.add,
+    "sub": ew.subtract,
+    "mul": ew.multiply,
+    "truediv": ew.divide,
+    "floordiv": ew.floor_divide,
+    "mod": ew.remainder,
+    "pow": ew.pow,
+    "matmul": matmul,
+    "and": ew.bitwise_and,
+    "or": ew.bitwise_or,
+    "xor": ew.bitwise_xor,
+    "lshift": ew.bitwise_left_shift,
+    "rshift": ew.bitwise_right_shift,
+}
+_COMPARISONS: dict[str, _Binary] = {
+    "eq": ew.equal,
+    "ne": ew.not_equal,
+    "lt": ew.less,
+    "le": ew.less_equal,
+    "gt": ew.greater,
+    "ge": ew.greater_equal,
+}
+_SURELY_OPERANDS = (Tensor, int, float, complex, Symbolic)
+
+
+def _is_operand(x: Tensor, other: object) -> bool:
+    if isinstance(other, str):
+        return x.dtype == dtypes.string
+    if getattr(other, "__array_ufunc__", True) is None:
+        return False
+    return isinstance(other, (list, tuple, range)) or hasattr(other, "__array__")
+
+
+def _forward(function: _Binary) -> _Binary:
+    def method(self: Tensor, other: Any, /) -> Any:
+        if isinstance(other, _SURELY_OPERANDS) or _is_operand(self, other):
+            return function(self, other)
+        return NotImplemented
+
+    return method
+
+
+def _reflected(function: _Binary) -> _Binary:
+    def method(self: Tensor, other: Any, /) -> Any:
+        if isinstance(other, _SURELY_OPERANDS) or _is_operand(self, other):
+            return function(other, self)
+        return NotImplemented
+
+    return method
+
+
+def _in_place(function: _Binary) -> _Binary:
+    def update(x: Tensor, other: Any) -> Tensor:
+        result = function(x, other)
+        if result.dtype != x.dtype and not np.can_cast(
+            result.dtype, dtypes.widened(x.dtype), "same_kind"
+        ):
+            raise TypeError(
+                f"{function.__name__}: a {result.dtype} result does not fit a {x.dtype} tensor in "
+                "place; assign it to a name, or cast first"
+            )
+        if result.ndim != x.ndim or (
+            function is matmul and not dims.same_shape(result.shape, x.shape)
+        ):
+            raise ValueError(
+                f"{function.__name__}: a result of shape {result.shape} does not fit shape {x.shape} in place"
+            )
+        x[...] = result
+        return x
+
+    return _forward(update)
+
+
+def _unpacked(args: tuple[Any, ...]) -> Any:
+    """The sizes or axes that NumPy's methods take either one by one or as a sequence."""
+    return args[0] if len(args) == 1 else args
+
+
+def _with_axis(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(self: Tensor, axis: Axes = None, **options: Any) -> Tensor:
+        return function(self, axis=axis, **options)
+
+    method.__doc__ = function.__doc__
+    return method
+
+
+def _spread(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(self: Tensor, axis: Axes = None, *, ddof: float = 0, **options: Any) -> Tensor:
+        return function(self, axis=axis, **{"correction": ddof} | options)
+
+    method.__doc__ = function.__doc__
+    return method
+
+
+def _running(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(self: Tensor, axis: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
+        return function(ravel(self) if axis is None else self, axis=axis, dtype=dtype)
+
+    method.__doc__ = function.__doc__
+    return method
+
+
+def reshape(self: Tensor, *shape: Any, copy: bool | None = None) -> Tensor:
+    """The tensor in another shape."""
+    return manipulation.reshape(self, _unpacked(shape), copy=copy)
+
+
+def ravel(self: Tensor) -> Tensor:
+    """The tensor as a vector, which is a view if it can be."""
+    return manipulation.reshape(self, -1)
+
+
+def flatten(self: Tensor) -> Tensor:
+    """A copy of the tensor as a vector."""
+    return manipulation.reshape(self, -1, copy=True)
+
+
+def transpose(self: Tensor, *axes: Any) -> Tensor:
+    """A view with the axes in this order, or reversed."""
+    order: Sequence[int] | None = _unpacked(axes) if axes else None
+    return manipulation.permute_dims(self, range(self.ndim)[::-1] if order is None else order)
+
+
+def swapaxes(self: Tensor, axis1: int, axis2: int) -> Tensor:
+    """A view with two axes swapped."""
+    a, b = axis_of(axis1, self.ndim), axis_of(axis2, self.ndim)
+    return manipulation.permute_dims(self, [{a: b, b: a}.get(i, i) for i in range(self.ndim)])
+
+
+def squeeze(self: Tensor, axis: Axes = None) -> Tensor:
+    """A view without these axes of length 1, or without all of them."""
+    return manipulation.squeeze(
+        self, [i for i, n in enumerate(self.shape) if n == 1] if axis is None else axis
+    )
+
+
+def dot(self: Tensor, other: Any) -> Tensor:
+    """The sum of products over the last axis, and the second last or only axis of `other`."""
+    ndim = other.ndim if isinstance(other, Tensor) else np.ndim(other)
+    if not (self.ndim and ndim):
+        return ew.multiply(self, other)
+    return matmul(self, other) if ndim <= 2 else tensordot(self, other, axes=([-1], [-2]))
+
+
+def round(self: Tensor, decimals: int = 0) -> Tensor:
+    """The elements rounded to so many decimals, with halves going to the even neighbour."""
+    if decimals == 0 or (decimals > 0 and dtypes.kind(self.dtype) in "biu"):
+        return ew.round(self)
+    scale = 10.0 ** abs(decimals)
+    rounded = ew.round(self * scale) / scale if decimals > 0 else ew.round(self / scale) * scale
+    return astype(rounded, self.dtype, copy=False)
+
+
+def take(self: Tensor, indices: Any, axis: int | None = None) -> Tensor:
+    """The slices at `indices` along an axis."""
+    return indexing.take(self, indices, axis=axis)
+
+
+def repeat(self: Tensor, repeats: Any, axis: int | None = None) -> Tensor:
+    """Each element repeated in place."""
+    return manipulation.repeat(self, repeats, axis=axis)
+
+
+def argsort(self: Tensor, axis: int | None = -1) -> Tensor:
+    """The indices that sort the tensor, stably."""
+    return sorting.argsort(ravel(self)) if axis is None else sorting.argsort(self, axis=axis)
+
+
+def fill(self: Tensor, value: Any) -> None:
+    """Set every element to `value`."""
+    self[...] = value
+
+
+def _divmod(x1: Any, x2: Any) -> Any:
+    return ew.floor_divide(x1, x2), ew.remainder(x1, x2)
+
+
+def bind() -> None:
+    """Give `Tensor` its operators and methods."""
+    members: dict[str, Any] = {
+        "__abs__": ew.abs,
+        "__invert__": ew.bitwise_invert,
+        "__neg__": ew.negative,
+        "__pos__": ew.positive,
+        "__divmod__": _forward(_divmod),
+        "__rdivmod__": _reflected(_divmod),
+        "__getitem__": getitem,
+        "__setitem__": setitem,
+        "T": property(transpose),
+        "mT": property(matrix_transpose),
+        "real": property(ew.real),
+        "imag": property(ew.imag),
+        "cumsum": _running(statistical.cumulative_sum),
+        "cumprod": _running(statistical.cumulative_prod),
+        "std": _spread(statistical.std),
+        "var": _spread(statistical.var),
+    }
+    for name, function in _ARITHMETIC.items():
+        members[f"__{name}__"] = _forward(function)
+        members[f"__r{name}__"] = _reflected(function)
+        members[f"__i{name}__"] = _in_place(function)
+    members |= {f"__{name}__": _forward(function) for name, function in _COMPARISONS.items()}
+    for reduction in _REDUCTIONS:
+        members[reduction.__name__] = _with_axis(reduction)
+    for method in _METHODS:
+        members[method.__name__] = method
+    for name, member in members.items():
+        setattr(Tensor, name, member)
+
+
+_REDUCTIONS: list[Callable[..., Tensor]] = [
+    utility.all,
+    utility.any,
+    searching.argmax,
+    searching.argmin,
+    statistical.max,
+    statistical.mean,
+    statistical.min,
+    statistical.prod,
+    statistical.sum,
+]
+_METHODS: list[Callable[..., Any]] = [
+    argsort,
+    astype,
+    dot,
+    ew.clip,
+    ew.conj,
+    fill,
+    flatten,
+    ravel,
+    repeat,
+    reshape,
+    round,
+    searching.nonzero,
+    squeeze,
+    swapaxes,
+    take,
+    transpose,
+]

@@ -1,0 +1,77 @@
+"""The edge of a model, where a complex value is one real tensor with a last axis of 2."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import onnx
+
+from .._base import dims, dtypes
+from .._base.dtypes import Array, DType
+from .._base.errors import TracingError
+from .._graph import values
+from .._graph.values import OpenShape, Value
+from .._graph.writer import write_model
+from .elementwise import compare
+from .emit import ints, pair
+from .movement import concat, gather, unsqueeze
+from .sizes import axis_length, check
+
+
+def new_input(dtype: DType, shape: OpenShape, name: str | None = None) -> Value:
+    """An input of a model, of any dtype."""
+    if dtype.kind != "c":
+        return values.parameter(dtype, shape, name)
+    packed = values.parameter(dtypes.real_of(dtype), (*shape, 2), name)
+    return pair(*[gather(packed, ints(part), packed.ndim - 1) for part in (0, 1)])
+
+
+def packed(x: Value) -> Value:
+    """`x` as it crosses the edge of a model."""
+    if x.op != "Complex":
+        return x
+    real, imag = x.inputs
+    if real.op == imag.op == "Gather" and real.attrs["axis"] == imag.attrs["axis"] == x.ndim:
+        source = real.inputs[0]
+        picks = (source, ints(0), source, ints(1))
+        if real.inputs + imag.inputs == picks and dims.same(source.shape[-1], 2):
+            return source
+    return concat([unsqueeze(part, [x.ndim]) for part in x.inputs], x.ndim)
+
+
+def pack_array(array: Array) -> Array:
+    """The array that a model takes for `array`."""
+    return array[..., None].view(array.real.dtype) if array.dtype.kind == "c" else array
+
+
+def unpack_array(array: Array) -> Array:
+    """The complex array that a model's output stands for."""
+    return np.ascontiguousarray(array).view(dtypes.complex_of(array.dtype))[..., 0]
+
+
+def make_model(
+    inputs: Mapping[str, Value], outputs: Mapping[str, Value], opset: int | None = None
+) -> onnx.ModelProto:
+    """The model from `inputs` to `outputs`, which may be complex and use named sizes."""
+    with values.entered(values.Scope()):
+        fed = {name: packed(x) for name, x in inputs.items()}
+        return write_model(
+            fed,
+            {name: packed(y) for name, y in outputs.items()},
+            opset=opset,
+            size_value=lambda name: _read_size(name, list(fed.values())),
+        )
+
+
+def _read_size(name: str, inputs: Sequence[Value]) -> Value:
+    """The length of the axes called `name`, in a model that fails if they differ."""
+    size = dims.named(name)
+    lengths = [
+        axis_length(x, i) for x in inputs for i, n in enumerate(x.shape) if dims.same(n, size)
+    ]
+    if not lengths:
+        raise TracingError(f"the result depends on the size {name!r}, which none of the inputs has")
+    first = result = lengths[0]
+    for other in lengths[1:]:
+        message = f"the axes named {name} must have one length"
+        result = check(result, compare("Equal", first, other), ValueError, message)
+    return result

@@ -1,0 +1,63 @@
+"""Conversion between any two dtypes, and of Python numbers to a dtype."""
+
+from typing import Any
+
+import numpy as np
+
+from .._base import dims, dtypes
+from .._base.dims import Dim
+from .._base.dtypes import Array, DType
+from .._base.scalars import Symbolic
+from .._graph.values import Value
+from .casts import cast
+from .elementwise import binary
+from .emit import constant, pair, parts
+from .movement import expand
+from .sizes import number_value, require
+
+_INT64 = np.iinfo(np.int64)
+
+
+def convert(x: Value, dtype: DType) -> Value:
+    """`x` in `dtype`, as NumPy's astype gives it."""
+    if x.dtype == dtype:
+        return x
+    if dtype.kind == "c":
+        real, *imag = [cast(part, dtypes.real_of(dtype)) for part in parts(x)]
+        return pair(real, imag[0] if imag else expand(constant(0, real.dtype), x.shape))
+    if x.dtype.kind != "c":
+        return cast(x, dtype)
+    if dtype == dtypes.bool:
+        return binary("BitwiseOr", *[cast(part, dtype) for part in parts(x)])
+    raise TypeError(
+        f"casting {x.dtype} to {dtypes.name(dtype)} would drop the imaginary part; "
+        "take real or abs first"
+    )
+
+
+def range_conditions(number: dims.Size, dtype: DType) -> list[dims.Condition]:
+    """What must hold for an integer to fit the integer `dtype`. A symbolic one is an int64."""
+    info = np.iinfo(dtype)
+    is_static = not isinstance(number, Dim)
+    above = [dims.at_least(number, info.min)] if is_static or info.min > _INT64.min else []
+    below = [dims.at_least(info.max, number)] if is_static or info.max < _INT64.max else []
+    return above + below
+
+
+def scalar_array(scalar: Any, dtype: DType) -> Array:
+    """A Python scalar as a 0-d array. An integer must fit; a float may round to infinity."""
+    if dtype == dtypes.string:
+        return np.array(str(scalar), dtype)
+    with np.errstate(over="ignore"):
+        return np.array(scalar, dtype)
+
+
+def scalar_value(scalar: Any, dtype: DType) -> Value:
+    """A Python or symbolic scalar as a 0-d value."""
+    if not isinstance(scalar, Symbolic):
+        return constant(scalar_array(scalar, dtype))
+    value = number_value(scalar)
+    if isinstance(scalar, Dim) and dtypes.kind(dtype) in "iu":
+        for fits in range_conditions(scalar, dtype):
+            value = require(value, fits, OverflowError, f"{scalar} is out of bounds for {dtype}")
+    return convert(value, dtype)

@@ -1,0 +1,147 @@
+"""Elementwise operators on real values. Operands have one dtype, and broadcast."""
+
+import numpy as np
+
+from .._base import dtypes
+from .._graph import shapes
+from .._graph.values import Value
+from .._runtime.kernels import carrier
+from .casts import carried, cast
+from .emit import constant, emit, joined, parts
+
+_LOGICAL = {"BitwiseAnd": "And", "BitwiseOr": "Or", "BitwiseXor": "Xor", "BitwiseNot": "Not"}
+
+
+def unary(op: str, x: Value) -> Value:
+    """An operator whose result has the dtype of its input."""
+    if x.dtype == dtypes.bool:
+        op = _LOGICAL.get(op, op)
+    return carried(op, [x], x.shape)
+
+
+def classify(op: str, x: Value) -> Value:
+    """IsNaN or IsInf."""
+    return emit(op, [x], dtypes.bool, x.shape)
+
+
+def binary(op: str, a: Value, b: Value) -> Value:
+    """An operator whose result has the dtype of its inputs. Integers divide through `divmod_`."""
+    if a.dtype == dtypes.bool:
+        op = _LOGICAL.get(op, op)
+    elif dtypes.kind(a.dtype) == "f" and (guarded := _unoptimizable(op, a, b)):
+        return guarded
+    return carried(op, [a, b], shapes.broadcast(a.shape, b.shape))
+
+
+def single(x: Value) -> float | None:
+    """The number in a constant that has just one."""
+    return x.data.item() if x.data is not None and x.data.size == 1 else None
+
+
+def _unoptimizable(op: str, a: Value, b: Value) -> Value | None:
+    """Another spelling for what onnxruntime's optimizer would change the value of.
+
+    It deletes x + c and x * c when c is 0 or 1 in float32, and turns (1 / x) * y into y / x.
+    """
+    if op in ("Add", "Mul") and single(b) is None:
+        a, b = b, a
+    number = single(b)
+    if number is not None and abs(number) < 2:
+        if op in ("Add", "Sub") and np.float32(number) == 0:
+            addend = b if op == "Add" else unary("Neg", b)
+            return carried("Sum", [a, addend], shapes.broadcast(a.shape, b.shape))
+        if op in ("Mul", "Div") and number != 1 and np.float32(number) == 1:
+            return unary("Neg", binary(op, a, unary("Neg", b)))
+    if op == "Div" and single(a) == 1:
+        if a.ndim <= b.ndim:
+            return unary("Reciprocal", b)
+        return unary("Neg", binary(op, unary("Neg", a), b))
+    return None
+
+
+def compare(op: str, a: Value, b: Value) -> Value:
+    """Equal, Less or LessOrEqual."""
+    wider = carrier(op, a.dtype)
+    shape = shapes.broadcast(a.shape, b.shape)
+    return emit(op, [cast(a, wider), cast(b, wider)], dtypes.bool, shape)
+
+
+def fmod(a: Value, b: Value) -> Value:
+    """The exact float remainder with the sign of `a`."""
+    return carried("Mod", [a, b], shapes.broadcast(a.shape, b.shape), fmod=1)
+
+
+def divmod_(a: Value, b: Value) -> tuple[Value, Value]:
+    """Integer floor division and its remainder. Both are 0 where `b` is, as in NumPy."""
+    zero, one = constant(0, a.dtype), constant(1, a.dtype)
+    is_signed = dtypes.kind(a.dtype) == "i"
+    # Dividing by 0, or the lowest integer by -1, would end the process.
+    unsafe = compare("Equal", b, zero)
+    if is_signed:
+        unsafe = binary("BitwiseOr", unsafe, compare("Equal", b, constant(-1, a.dtype)))
+    is_safe = unsafe.data is not None and not unsafe.data.any()
+    divisor = b if is_safe else where(unsafe, one, b)
+    remainder = binary("Mod", a, divisor)
+    quotient = binary("Div", a, divisor)
+    if is_signed:
+        # Div truncates; Mod follows the divisor. They disagree where the quotient is one too high.
+        exact = compare("Equal", remainder, zero)
+        opposite = compare("Less", binary("BitwiseXor", a, divisor), zero)
+        too_high = binary("BitwiseAnd", opposite, unary("BitwiseNot", exact))
+        quotient = binary("Sub", quotient, cast(too_high, a.dtype))
+    return quotient if is_safe else where(unsafe, binary("Mul", a, b), quotient), remainder
+
+
+def shift(direction: str, a: Value, b: Value) -> Value:
+    """Shift integers LEFT or RIGHT, arithmetically, by any number of bits."""
+    dtype = a.dtype
+    if direction == "RIGHT" and dtypes.kind(dtype) == "i":
+        sign = unary("Neg", cast(compare("Less", a, constant(0, dtype)), dtype))
+        return binary(
+            "BitwiseXor", _logical_shift(direction, binary("BitwiseXor", a, sign), b), sign
+        )
+    return _logical_shift(direction, a, b)
+
+
+def _logical_shift(direction: str, a: Value, b: Value) -> Value:
+    unsigned = np.dtype(f"u{a.dtype.itemsize}")
+    bits = cast(b, unsigned)
+    shape = shapes.broadcast(a.shape, b.shape)
+    shifted = carried("BitShift", [cast(a, unsigned), bits], shape, direction=direction)
+    # Older runtimes wrap a count that reaches the width.
+    in_range = compare("Less", bits, constant(8 * unsigned.itemsize, unsigned))
+    return cast(binary("Mul", shifted, cast(in_range, unsigned)), a.dtype)
+
+
+def where(condition: Value, a: Value, b: Value) -> Value:
+    """`a` where `condition` holds and `b` elsewhere, for any dtype, with the sign of zero kept."""
+    if a.op == "Complex":
+        return joined([where(condition, *both) for both in zip(parts(a), parts(b), strict=True)])
+    while condition.op == "Not":
+        condition, a, b = condition.inputs[0], b, a
+    shape = shapes.broadcast(condition.shape, a.shape, b.shape)
+    dtype = a.dtype
+    wider = carrier("Where", dtype)
+    a, b = cast(a, wider), cast(b, wider)
+
+    def select(mask: Value, x: Value, y: Value) -> Value:
+        return emit("Where", [mask, x, y], wider, shapes.broadcast(mask.shape, x.shape, y.shape))
+
+    # The kernel turns -0.0 into 0.0, except in its last input when the middle one is a scalar.
+    if dtypes.kind(wider) != "f" or (
+        _lacks_negative_zero(a) and (not a.ndim or _lacks_negative_zero(b))
+    ):
+        return cast(select(condition, a, b), dtype)
+    # The optimizer would undo a Not by swapping the branches back.
+    opposite = binary("BitwiseXor", condition, constant(True))
+    if _lacks_negative_zero(b) and not b.ndim:
+        return cast(select(opposite, b, a), dtype)
+    one = constant(1, wider)
+    product = emit("Mul", [select(opposite, one, a), select(condition, one, b)], wider, shape)
+    return cast(product, dtype)
+
+
+def _lacks_negative_zero(x: Value) -> bool:
+    if x.data is not None:
+        return not np.any(np.signbit(x.data) & (x.data == 0))
+    return x.op in ("Abs", "Exp") or (x.op == "Cast" and dtypes.kind(x.inputs[0].dtype) in "biu")

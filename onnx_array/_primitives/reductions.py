@@ -1,0 +1,131 @@
+"""Operators that combine elements along axes: reductions, scans, sorting and MatMul."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._base import dims, dtypes
+from .._graph import shapes
+from .._graph.values import Value
+from .._runtime.kernels import carrier
+from .casts import carried, cast
+from .elementwise import binary, classify, single, where
+from .emit import constant, emit, emit_many, ints, per_part
+from .movement import expand, reshape, squeeze, transpose, unsqueeze
+from .sizes import require, shape_value
+
+#: float32 sums of up to this many terms keep NumPy's accuracy; longer ones run in float64.
+_SHORT_SUM = 256
+
+
+def merge_to_last(x: Value, axes: Sequence[int]) -> Value:
+    """`x` with `axes` merged into one, at the end."""
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    count = dims.size_of(tuple(x.shape[axis] for axis in axes))
+    return reshape(transpose(x, [*kept, *sorted(axes)]), (*[x.shape[axis] for axis in kept], count))
+
+
+def reduce(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    """A Reduce operator as its kernel has it."""
+    if not axes:
+        return x
+    shape = shapes.reduced(x.shape, axes, keepdims)
+    return carried(op, [x], shape, [ints(sorted(axes))], keepdims=int(keepdims))
+
+
+@per_part
+def reduce_sum(x: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    """The sum, which for integers is exact and wraps."""
+    if not axes:
+        return x
+    if dtypes.kind(x.dtype) == "f":
+        count = dims.size_of(tuple(x.shape[axis] for axis in axes))
+        is_short = x.dtype == dtypes.float64 or dims.at_least(_SHORT_SUM, count).settle()
+        return cast(
+            reduce("ReduceSum", x if is_short else cast(x, dtypes.float64), axes, keepdims), x.dtype
+        )
+    # ReduceSum takes integers through float64, and saturates.
+    rows = merge_to_last(x, axes)
+    total = matmul(rows, expand(constant(1, x.dtype), rows.shape[-1:]))
+    return unsqueeze(total, axes) if keepdims else total
+
+
+def _ordered(x: Value) -> Value:
+    """uint64 as int64 in the same order; any other value itself."""
+    if x.dtype != dtypes.uint64:
+        return x
+    return cast(binary("BitwiseXor", x, constant(2**63, x.dtype)), dtypes.int64)
+
+
+def _unordered(x: Value, like: Value) -> Value:
+    """The inverse of `_ordered(like)`."""
+    x = cast(x, like.dtype)
+    return binary("BitwiseXor", x, constant(2**63, x.dtype)) if x.dtype == dtypes.uint64 else x
+
+
+def reduce_any(mask: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    """Whether any element is true; false if there is none."""
+    return reduce("ReduceMax", mask, axes, keepdims)
+
+
+def reduce_extreme(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    """ReduceMax or ReduceMin over axes that are not empty. NaN wins."""
+    result = _unordered(reduce(op, _ordered(x), axes, keepdims), x)
+    if dtypes.kind(x.dtype) != "f":
+        return result
+    return where(
+        reduce_any(classify("IsNaN", x), axes, keepdims), constant(np.nan, x.dtype), result
+    )
+
+
+def arg_extreme(op: str, x: Value, axis: int, keepdims: bool) -> Value:
+    """ArgMax or ArgMin over an axis that is not empty. The first NaN wins."""
+    shape = shapes.reduced(x.shape, [axis], keepdims)
+
+    def position(op: str, keys: Value) -> Value:
+        keys = cast(keys, carrier(op, keys.dtype))
+        return emit(op, [keys], dtypes.int64, shape, axis=axis, keepdims=int(keepdims))
+
+    if dtypes.kind(x.dtype) != "f":
+        return position(op, _ordered(x))
+    is_nan = classify("IsNaN", x)
+    return where(reduce_any(is_nan, [axis], keepdims), position("ArgMax", is_nan), position(op, x))
+
+
+@per_part
+def cumulate(x: Value, op: str, axis: int) -> Value:
+    """CumSum, or CumProd of real values, which raises the model's opset to 26."""
+    return carried(op, [x], x.shape, [ints(axis)])
+
+
+def top_k(x: Value, k: dims.Size, axis: int, largest: bool) -> tuple[Value, Value]:
+    """The `k` largest or smallest elements in order, and their indices. Stable; NaN is largest."""
+    keys = _ordered(x)
+    keys = cast(keys, carrier("TopK", keys.dtype))
+    shape = shapes.replaced(x.shape, axis, k)
+    results = [(keys.dtype, shape), (dtypes.int64, shape)]
+    found, indices = emit_many(
+        "TopK", [keys, shape_value((k,))], results, axis=axis, largest=int(largest)
+    )
+    return _unordered(found, x), indices
+
+
+def matmul(a: Value, b: Value) -> Value:
+    """The matrix product of real values with at least one axis each."""
+    inner = b.shape[max(b.ndim - 2, 0)]
+    message = f"shapes {a.shape} and {b.shape} do not align: {a.shape[-1]} is not {inner}"
+    a = require(a, dims.equal(a.shape[-1], inner), ValueError, message)
+    left = unsqueeze(a, [0]) if a.ndim == 1 else a
+    right = unsqueeze(b, [1]) if b.ndim == 1 else b
+    shape = (*shapes.broadcast(left.shape[:-2], right.shape[:-2]), left.shape[-2], right.shape[-1])
+    product = carried("MatMul", [_unfusable(left), _unfusable(right)], shape)
+    added = [len(shape) - 2] * (a.ndim == 1) + [len(shape) - 1] * (b.ndim == 1)
+    return squeeze(product, added)
+
+
+def _unfusable(x: Value) -> Value:
+    """`x`, spelled so that the optimizer cannot move its scalar factor past a MatMul."""
+    if x.op not in ("Mul", "Div") or dtypes.kind(x.dtype) != "f":
+        return x
+    inputs = [each if single(each) is None else reshape(each, (1, 1)) for each in x.inputs]
+    return emit(x.op, inputs, x.dtype, x.shape)

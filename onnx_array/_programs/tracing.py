@@ -1,0 +1,113 @@
+"""Calling a user's function on lazy stand-ins for its arguments."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import array_api_compat
+
+from .._base import trees
+from .._base.dims import Condition
+from .._base.dtypes import Array
+from .._graph import values
+from .._graph.values import DEFAULT_OPSET, Value
+from .._primitives.cases import Guards, Outcome, explore
+from .._tensor.base import Tensor
+from .._tensor.convert import as_tensor
+from .._tensor.lazy import lazy
+
+
+class Trace(NamedTuple):
+    """What a function did with its inputs."""
+
+    outputs: list[Value]
+    #: The result with its tensors taken out, for `Form.fill`.
+    form: "Form"
+    #: What each input holds afterwards, if the function wrote to it.
+    written: dict[int, Value]
+    guards: Guards
+    #: The arrays that the function read from outside, each with its value at the time.
+    captured: list[tuple[Array, Value]]
+
+
+def is_array(leaf: Any) -> bool:
+    """Whether `leaf` is a tensor, an array of any library or a data frame."""
+    return (
+        isinstance(leaf, Tensor)
+        or array_api_compat.is_array_api_obj(leaf)
+        or hasattr(leaf, "__array__")
+    )
+
+
+class Form(NamedTuple):
+    """A tree without its arrays."""
+
+    structure: trees.Structure
+    #: The other leaves, with None for each array.
+    others: tuple[Any, ...]
+
+    def fill(self, arrays: Sequence[Any]) -> Any:
+        """The tree with these arrays."""
+        pending = iter(arrays)
+        leaves = [next(pending) if leaf is None else leaf for leaf in self.others]
+        return trees.unflatten(self.structure, leaves)
+
+
+def split(tree: Any, is_dynamic: Callable[[Any], bool] = is_array) -> tuple[list[Any], Form]:
+    """The arrays in `tree`, and the rest of it."""
+    leaves, structure = trees.flatten(tree)
+    others = tuple([None if is_dynamic(leaf) else leaf for leaf in leaves])
+    return [leaf for leaf, other in zip(leaves, others, strict=True) if other is None], Form(
+        structure, others
+    )
+
+
+def trace(
+    call: Callable[[list[Tensor]], tuple[list[Any], Form]],
+    inputs: Sequence[Value],
+    *,
+    opset: int = DEFAULT_OPSET,
+    sizes: Mapping[str, int] | None = None,
+    assumed: Sequence[Condition] = (),
+) -> Trace:
+    """Record `call` on tensors that hold `inputs`, for every case of their sizes.
+
+    Questions about `sizes` get their true answer instead, which becomes a guard.
+    """
+
+    def once() -> Outcome:
+        tensors: list[Tensor] = list(map(lazy, inputs))
+        results, form = call(tensors)
+        return Outcome([as_tensor(x)._read() for x in (*tensors, *results)], form)
+
+    with values.entered(values.Scope(opset=opset)) as scope:
+        outcome, guards = explore(once, sizes or {}, assumed)
+    assert isinstance(outcome.structure, Form)
+    after, outputs = outcome.values[: len(inputs)], outcome.values[len(inputs) :]
+    written = {i: x for i, x in enumerate(after) if x is not inputs[i]}
+    return Trace(outputs, outcome.structure, written, guards, list(scope.captured.values()))
+
+
+def leaf_names(tree: Any, prefix: str) -> Iterator[str]:
+    """A name for each leaf of `tree`: `prefix`, then the keys, fields or positions on its path."""
+    if isinstance(tree, (dict, tuple, list)):
+        keys = tree if isinstance(tree, dict) else getattr(tree, "_fields", range(len(tree)))
+        for key, child in zip(keys, tree.values() if isinstance(tree, dict) else tree, strict=True):
+            yield from leaf_names(child, f"{prefix}_{key}" if prefix else str(key))
+    elif tree is not None:
+        yield prefix
+
+
+def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+    """The names of the parameters that `count` positional arguments go to."""
+    names: list[str] = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            names += [f"{name}_{i}" for i in range(count - len(names))]
+        elif parameter.kind < parameter.VAR_POSITIONAL:
+            names.append(name)
+    if len(names) < count:
+        raise TypeError(
+            f"export: the function takes {len(names)} positional arguments, not {count}"
+        )
+    return names[:count]

@@ -1,0 +1,92 @@
+"""What each parameter of an operation takes, read from its annotation."""
+
+import collections.abc
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._base.dims import Dim
+from .._base.scalars import Symbolic
+from .._primitives.emit import known
+from .._primitives.sizes import as_size
+from .base import Tensor
+from .convert import PYTHON_SCALARS, as_tensor
+from .lazy import LazyTensor
+
+#: Flags for the types in an annotation. A parameter with none of the first three is static,
+#: and one annotated `object` is RAW: passed on as it is.
+TENSOR, SIZE, NUMBER, SEQUENCE, RAW = 1, 2, 4, 8, 16
+_ROLES = {Tensor: TENSOR, Dim: SIZE, Symbolic: NUMBER | SIZE}
+
+
+def _role(annotation: Any) -> int:
+    role = _ROLES.get(annotation, 0) if isinstance(annotation, type) else 0
+    if typing.get_origin(annotation) in (collections.abc.Sequence, tuple, list):
+        role |= SEQUENCE
+    for inner in typing.get_args(annotation):
+        role |= _role(inner)
+    return role
+
+
+class Parameters:
+    """The roles of a function's parameters."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.positional: list[int] = []
+        self.named: dict[str, int] = {}
+        #: The role of any further positional arguments.
+        self.rest = 0
+        signature = inspect.signature(function, follow_wrapped=False, eval_str=True)
+        for name, parameter in signature.parameters.items():
+            annotation = parameter.annotation
+            role = self.named[name] = RAW if annotation is object else _role(annotation)
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                self.rest = role
+            elif parameter.kind is not parameter.KEYWORD_ONLY:
+                self.positional.append(role)
+
+    def roles(self, count: int, names: typing.Iterable[str]) -> list[int]:
+        """The roles of `count` positional arguments and then of the named ones."""
+        positional = self.positional[:count] + [self.rest] * (count - len(self.positional))
+        return positional + [self.named.get(name, 0) for name in names]
+
+
+def prepare(item: Any, role: int) -> Any:
+    """An argument as the body expects it: tensors where it takes them, and else plain values."""
+    if item is None or role == RAW:
+        return item
+    if role & TENSOR:
+        if role & SEQUENCE:
+            return tuple([prepare(each, role & ~SEQUENCE) for each in item])
+        if isinstance(item, Tensor):
+            return item
+        is_scalar = type(item) in PYTHON_SCALARS or isinstance(item, Symbolic)
+        if (role & NUMBER and is_scalar) or (role & SIZE and type(item) in (int, Dim)):
+            return item
+        return as_tensor(item)
+    if isinstance(item, (list, tuple, range)):
+        return tuple([prepare(each, role) for each in item])
+    if role & SIZE and isinstance(item, LazyTensor) and item.dtype.kind in "iu" and item.ndim < 2:
+        return prepare(list(item), role) if item.ndim else as_size(item._read())
+    if isinstance(item, (Tensor, np.ndarray, np.generic)):
+        return prepare(item.tolist(), role)
+    return item
+
+
+def is_lazy(item: Any) -> bool:
+    """Whether a prepared argument can only be recorded."""
+    if type(item) is tuple:
+        return any(map(is_lazy, item))
+    return isinstance(item, (LazyTensor, Symbolic))
+
+
+def is_concrete(item: Any) -> bool:
+    """Whether the value of a prepared argument is known, be it eager or a constant."""
+    if type(item) is tuple:
+        return all(map(is_concrete, item))
+    if isinstance(item, LazyTensor):
+        return known(item._read()) is not None
+    return not isinstance(item, Symbolic)
