@@ -1,5 +1,10 @@
 """The Python Array API on ONNX: run code on eager tensors, and export it from lazy ones."""
 
+from . import fft as fft
+from . import interop as interop
+from . import linalg as linalg
+from . import npx as npx
+from . import special as special
 from ._base.dtypes import bfloat16 as bfloat16
 from ._base.dtypes import bool as bool
 from ._base.dtypes import complex64 as complex64

@@ -168,7 +168,7 @@ def is_static(shape: Shape) -> bool:
 
 def size_of(shape: Shape) -> Size:
     """The number of elements."""
-    return math.prod(shape)  # type: ignore[arg-type]
+    return math.prod(shape)
 
 
 def same(a: Size, b: Size) -> bool:
@@ -285,9 +285,9 @@ def _floordiv(a: Size, b: Size) -> Size:
         if not others and factor % divisor == 0 and len(left) + len(divisor_atoms) == len(atoms):
             quotient[tuple(left)] = factor // divisor
     whole = from_terms(quotient)
-    rest = a - whole * b
+    rest: Size = a - whole * b
     if isinstance(rest, int) and (isinstance(b, int) or rest == 0):
-        return whole + (rest and rest // b)
+        return whole + (rest // b if isinstance(b, int) else 0)
     low = 0 if bounds(rest)[0] >= 0 and bounds(b)[0] >= 0 else -math.inf
     return whole + _function("floordiv", (rest, b), f"(({rest}) // ({b}))", low, math.inf)
 

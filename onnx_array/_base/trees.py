@@ -11,7 +11,7 @@ def flatten(tree: Any) -> tuple[list[Any], Structure]:
     """The leaves of `tree`, in order, and what `unflatten` needs to rebuild it."""
     leaves: list[Any] = []
 
-    def visit(node: Any) -> Structure:
+    def visit(node: Any) -> Any:
         if isinstance(node, dict):
             return dict, tuple(node), tuple(map(visit, node.values()))
         if isinstance(node, (tuple, list)) or node is None:

@@ -36,7 +36,7 @@ def axes_of(axes: Axes, ndim: int) -> tuple[int, ...]:
 
 def sizes_of(sizes: Any) -> Shape:
     """One size or a sequence of them as a tuple. Entries may be negative."""
-    if isinstance(sizes, Iterable) and getattr(sizes, "ndim", 1):
+    if isinstance(sizes, Iterable) and getattr(sizes, "ndim", None) != 0:
         return tuple([dims.as_size(size) for size in sizes])
     return (dims.as_size(sizes),)
 

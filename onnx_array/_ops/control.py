@@ -5,7 +5,7 @@ value, so a write to one is never seen through another.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .._base import dims, dtypes, trees
 from .._base.dims import Size
@@ -20,6 +20,8 @@ from .creation import zeros
 from .manipulation import flip
 
 __all__ = ["cond", "scan", "while_loop"]
+
+T = TypeVar("T")
 
 
 def _split(tree: Any) -> tuple[list[Tensor], trees.Structure]:
@@ -129,9 +131,7 @@ def cond(
     return trees.unflatten(first[1], map(lazy, results))
 
 
-def while_loop(
-    cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any
-) -> Any:
+def while_loop(cond_fun: Callable[[T], Any], body_fun: Callable[[T], T], init_val: T) -> T:
     """Apply `body_fun` to the carry for as long as `cond_fun` of it holds; return the last carry.
 
     The carry keeps its structure, dtypes and shapes.
@@ -146,7 +146,7 @@ def while_loop(
 
     while not _must_record([condition := goes_on(state), *state]):
         if not condition:
-            return _copies(structure, state)
+            return cast(T, _copies(structure, state))
         state = step(state)
 
     def body(carry: list[Value]) -> list[Value]:
@@ -156,7 +156,7 @@ def while_loop(
     if not state:
         raise ValueError("while_loop: the carry is empty, so the condition can never change")
     results = control.loop(value_in(condition, dtypes.bool), body, _read(state))
-    return trees.unflatten(structure, map(lazy, results))
+    return cast(T, trees.unflatten(structure, map(lazy, results)))
 
 
 def scan(

@@ -92,7 +92,7 @@ def full(
         return broadcast_to(astype(fill_value, target, copy=False), shape).copy()
     if recording.get():
         return lazy(movement.expand(value_in(fill_value, target), shape))
-    return eager(np.full(shape, scalar_array(fill_value, target), target))  # type: ignore[arg-type]
+    return eager(np.full(shape, scalar_array(fill_value, target), target))
 
 
 @composite

@@ -75,7 +75,7 @@ class IntegerInfo:
 def finfo(type: Tensor | DTypeLike, /) -> FloatInfo:
     """The limits of a floating dtype, or of each part of a complex one."""
     dtype = dtypes.real_of(_dtype_of(type))
-    info = ml_dtypes.finfo(dtype)
+    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     limits = (info.eps, info.max, info.min, info.smallest_normal)
     eps, highest, lowest, smallest = map(float, limits)
     return FloatInfo(info.bits, eps, highest, lowest, smallest, dtype)
@@ -84,7 +84,7 @@ def finfo(type: Tensor | DTypeLike, /) -> FloatInfo:
 def iinfo(type: Tensor | DTypeLike, /) -> IntegerInfo:
     """The limits of an integer dtype."""
     dtype = _dtype_of(type)
-    info = ml_dtypes.iinfo(dtype)
+    info = ml_dtypes.iinfo(dtype)  # type: ignore[no-untyped-call]
     return IntegerInfo(info.bits, int(info.max), int(info.min), dtype)
 
 

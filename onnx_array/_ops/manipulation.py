@@ -64,9 +64,13 @@ def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
 def reshape(x: Tensor, /, shape: Size | Sequence[Size], *, copy: bool | None = None) -> Tensor:
     """`x` in another shape, of which one size may be -1. A view where NumPy's is."""
     result = x._view(Reshape(shapes.reshaped(x.shape, shape)))
-    if copy is False and isinstance(x, EagerTensor) and isinstance(result, EagerTensor):
-        if x.size and not np.may_share_memory(x._array, result._array):
-            raise ValueError(f"this strided tensor cannot take shape {result.shape} without a copy")
+    if (
+        copy is False
+        and isinstance(x, EagerTensor)
+        and x.size
+        and not np.may_share_memory(x._array, result._numpy())
+    ):
+        raise ValueError(f"this strided tensor cannot take shape {result.shape} without a copy")
     return result.copy() if copy else result
 
 

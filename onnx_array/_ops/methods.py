@@ -84,7 +84,8 @@ def _in_place(function: _Binary) -> _Binary:
             function is matmul and not dims.same_shape(result.shape, x.shape)
         ):
             raise ValueError(
-                f"{function.__name__}: a result of shape {result.shape} does not fit shape {x.shape} in place"
+                f"{function.__name__}: a result of shape {result.shape} does not fit shape "
+                f"{x.shape} in place"
             )
         x[...] = result
         return x

@@ -148,8 +148,8 @@ def _write_graph(x: Tensor, key: Key, source: Operand) -> None:
     else:
         every = movement.reshape(movement.iota(dims.size_of(old.shape)), old.shape)
         chosen = indexing.select_many(every, indices, key.axes, key.in_front)
-        flat = map(movement.flatten, (old, chosen, _stretched(new, chosen.shape)))
-        view._write(movement.reshape(movement.scatter_elements(*flat, axis=0), old.shape))  # type: ignore[misc]
+        flat, at, updates = map(movement.flatten, (old, chosen, _stretched(new, chosen.shape)))
+        view._write(movement.reshape(movement.scatter_elements(flat, at, updates, 0), old.shape))
 
 
 def _stretched(new: Value, shape: Shape) -> Value:

@@ -100,8 +100,18 @@ class Tensor:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self._numpy(), dtype, copy=copy)
 
-    def __dlpack__(self, /, **options: Any) -> Any:
-        return self._numpy().__dlpack__(**options)
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return self._numpy().__dlpack__(
+            stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return np.empty(0).__dlpack_device__()

@@ -63,7 +63,8 @@ class Index(View):
             if isinstance(item, int):
                 movement.check_index(item, size)
         key: Any = (*self.key, ...)
-        return array[key]
+        view: Array = array[key]
+        return view
 
     def of_value(self, x: Value) -> Value:
         return indexing.select(x, self.key)
@@ -101,7 +102,7 @@ class Reshape(View):
         return True
 
     def of_array(self, array: Array) -> Array:
-        return array.reshape(self.shape)  # type: ignore[arg-type]
+        return array.reshape(self.shape)
 
     def of_value(self, x: Value) -> Value:
         return movement.reshape(x, self.shape)

@@ -33,9 +33,11 @@ __all__ = [
 ]
 
 
-@binary("biufc")
+@binary("biufcs")
 def add(x1: Tensor, x2: Tensor, /) -> Tensor:
-    """x1 + x2."""
+    """x1 + x2. Strings are joined."""
+    if x1.dtype == dtypes.string:
+        return kernel("StringConcat", x1, x2)
     if is_complex(x1):
         return from_parts(x1.real + x2.real, x1.imag + x2.imag)
     return x1 | x2 if x1.dtype == dtypes.bool else kernel("Add", x1, x2)

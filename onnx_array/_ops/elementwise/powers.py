@@ -51,5 +51,4 @@ def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
         result, base, exponent = state
         return result * (1 + (exponent & 1) * (base - 1)), base * base, exponent >> 1
 
-    result, _, _ = while_loop(lambda state: _any(state[2] != 0), square, (result, base, exponent))
-    return result
+    return while_loop(lambda state: _any(state[2] != 0), square, (result, base, exponent))[0]

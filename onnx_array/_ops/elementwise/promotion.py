@@ -35,7 +35,7 @@ def _working_dtype(dtype: DType, kinds: str) -> DType:
 
 
 def in_one_dtype(body: Callable[..., Tensor], dtype: DType, *operands: Any) -> Tensor:
-    """`body` on operands cast to `dtype`. Half precision is computed in float32 and then rounded."""
+    """`body` on operands cast to `dtype`. Half precision is computed in float32 and rounded."""
     wide = dtypes.widened(dtype)
     if wide == dtype:
         return body(*[lazy(value_in(x, dtype)) for x in operands])

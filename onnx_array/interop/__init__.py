@@ -1,0 +1,1 @@
+"""Conversions to and from ONNX's own protos."""

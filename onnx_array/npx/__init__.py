@@ -1,0 +1,1 @@
+"""The functions of onnx-array-api's npx."""
