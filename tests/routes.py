@@ -29,6 +29,10 @@ def exported(fn, *arrays):
     return export_and_load(fn, *inputs)(*arrays)
 
 
+def exported_with_fixed_sizes(fn, *arrays):
+    return export_and_load(fn, *[xp.placeholder(a.shape, a.dtype) for a in arrays])(*arrays)
+
+
 ROUTES = (eager, jitted, exported)
 
 

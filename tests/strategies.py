@@ -19,7 +19,7 @@ def shapes(min_dims=0, max_dims=3, min_side=0, max_side=4):
 
 @st.composite
 def arrays(draw, kinds="biufc", shape=None, *, tame=False):
-    """Arrays of a dtype or of some kinds. `tame` floats are small multiples of 1/4: sums are exact."""
+    """Arrays of a dtype or of some kinds. `tame` floats are quarters, whose sums are exact."""
     dtype = kinds if isinstance(kinds, np.dtype) else draw(dtypes(kinds))
     elements = None
     if tame and dtype.kind in "fc":

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from onnx_array._base import trees
 from onnx_array._tensor.registry import REGISTRY
 
-from .routes import assert_same, eager, exported
+from .routes import assert_same, eager, exported, exported_with_fixed_sizes
 from .table import all_rows
 
 ROWS = all_rows()
@@ -42,5 +42,5 @@ def test_operation(row, data):
         expected = row.reference(*args, **kwargs)
     types = [np.asarray(y).dtype for y in trees.flatten(expected)[0]]
     eps = max((float(np.finfo(dtype).eps) for dtype in types if dtype.kind in "fc"), default=0)
-    for route in (eager, exported):
+    for route in (eager, exported_with_fixed_sizes if row.fixed_sizes else exported):
         assert_same(route(function, *arrays), expected, ulps=row.ulps, atol=row.absolute_ulps * eps)

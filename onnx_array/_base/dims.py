@@ -13,7 +13,7 @@ import operator
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
@@ -289,7 +289,8 @@ def _floordiv(a: Size, b: Size) -> Size:
     if isinstance(rest, int) and (isinstance(b, int) or rest == 0):
         return whole + (rest // b if isinstance(b, int) else 0)
     low = 0 if bounds(rest)[0] >= 0 and bounds(b)[0] >= 0 else -math.inf
-    return whole + _function("floordiv", (rest, b), f"(({rest}) // ({b}))", low, math.inf)
+    fraction = _function("floordiv", (rest, b), f"(({rest}) // ({b}))", low, math.inf)
+    return cast(Size, whole + fraction)
 
 
 def bounds(size: Size, splits: int = _CASE_SPLITS) -> tuple[float, float]:

@@ -83,11 +83,18 @@ def expand(x: Value, shape: Shape) -> Value:
         return x
     shapes.check_stretch(x.shape, shape)
     message = f"shape {x.shape} does not broadcast to {shape}"
-    for have, want in zip(reversed(x.shape), reversed(shape), strict=False):
+    for axis in range(-x.ndim, 0):
+        have, want = x.shape[axis], shape[axis]
+        is_emptied = dims.same(want, 0)
         # Expand broadcasts both ways, so it would accept a target of 1.
-        if not dims.same(dims.broadcast(have, want), want):
+        if is_emptied or not dims.same(dims.broadcast(have, want), want):
             x = require(x, dims.equal((have - 1) * (have - want), 0), ValueError, message)
-    return carried("Expand", [x], shape, [shape_value(shape)])
+        if is_emptied:
+            # The optimizer deletes an Expand to length 0.
+            x = slice_axis(x, x.ndim + axis, 0, 0)
+    is_valid = all(dims.bounds(size)[0] >= 0 for size in shape)
+    label = "" if is_valid else failure(ValueError, f"{message}, or a size is negative")
+    return carried("Expand", [x], shape, [shape_value(shape)], label=label)
 
 
 @per_part

@@ -113,6 +113,9 @@ def check(x: Value, ok: Value, error: type[Exception], message: str) -> Value:
 def require(x: Value, condition: Condition, error: type[Exception], message: str) -> Value:
     """`x`, provided that `condition` holds: checked now if it can be, and else by the model."""
     answer = condition.settle()
+    if answer is False and values.current_scope().parent:
+        # The sizes of this call do not matter to a branch that it may never take.
+        answer = condition.within(*dims.bounds(condition.size))
     return check(
         x, condition_value(condition) if answer is None else constant(answer), error, message
     )

@@ -20,6 +20,8 @@ class Row:
     ulps: float = 0
     #: The absolute tolerance, in the same units, for sums that cancel.
     absolute_ulps: float = 0
+    #: Whether the function needs to know the sizes, as one that returns a tensor for each row does.
+    fixed_sizes: bool = False
 
 
 def call(*args, **kwargs):
