@@ -10,8 +10,9 @@ from ..._tensor.lazy import lazy
 from ..._tensor.registry import apply, operation
 from ..data_types import astype
 from ..searching import where
+from .blocks import indicator, square_root
 from .complex_parts import from_parts, is_complex
-from .floating import floor, is_negative, isfinite
+from .floating import floor, is_negative, isfinite, isinf
 from .promotion import binary, in_one_dtype, kernel, unary
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "clip",
     "divide",
     "floor_divide",
+    "hypot",
     "maximum",
     "minimum",
     "multiply",
@@ -107,14 +109,29 @@ def square(x: Tensor, /) -> Tensor:
     return x * x
 
 
+def power_of_two_scale(size: Tensor) -> Tensor:
+    """An exact factor that takes the float64 `size` to where its square is a normal number."""
+    grow, shrink = (indicator(mask, size) for mask in (size < 2.0**-400, size > 2.0**400))
+    return (1 + grow * 2.0**600) / (1 + shrink * 2.0**600)
+
+
+@binary("f")
+def hypot(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
+    a, b = astype(x1, dtypes.float64), astype(x2, dtypes.float64)
+    if x1.dtype == dtypes.float32:
+        length = astype(square_root(a * a + b * b), x1.dtype)
+    else:
+        scale = power_of_two_scale(abs(a) + abs(b))
+        length = square_root(square(a * scale) + square(b * scale)) / scale
+    return where(isinf(x1) | isinf(x2), np.inf, length)
+
+
 @unary("biufc")
 def abs(x: Tensor, /) -> Tensor:
     """The absolute value, or the modulus."""
     if is_complex(x):
-        a, b = abs(x.real), abs(x.imag)
-        large, ratio = maximum(a, b), minimum(a, b) / maximum(a, b)
-        modulus = where(large == 0, large, large * kernel("Sqrt", 1 + ratio * ratio))
-        return where((a == np.inf) | (b == np.inf), np.inf, modulus)
+        return hypot(x.real, x.imag)
     return x if dtypes.kind(x.dtype) in "bu" else kernel("Abs", x)
 
 

@@ -5,13 +5,27 @@ import numpy as np
 from ..._base import dtypes
 from ..._primitives import casts, elementwise
 from ..._tensor.base import Tensor
-from ..._tensor.registry import apply
+from ..._tensor.convert import Operand, result_dtype
+from ..._tensor.registry import apply, operation
 from ..creation import full_like
+from ..data_types import finfo
 from ..searching import where
+from .blocks import clamp, indicator, unit_sign
 from .complex_parts import from_parts, is_complex
-from .promotion import binary, kernel, unary
+from .promotion import binary, in_one_dtype, kernel, unary, working_dtype
 
-__all__ = ["ceil", "copysign", "floor", "isfinite", "isinf", "isnan", "round", "signbit", "trunc"]
+__all__ = [
+    "ceil",
+    "copysign",
+    "floor",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "nextafter",
+    "round",
+    "signbit",
+    "trunc",
+]
 
 
 def _is_exact(x: Tensor) -> bool:
@@ -69,6 +83,27 @@ def copysign(x1: Tensor, x2: Tensor, /) -> Tensor:
     return apply(casts.bitcast, (magnitude & limits.max) | (sign & limits.min), x1.dtype)
 
 
+@operation
+def nextafter(x1: Operand, x2: Operand, /) -> Tensor:
+    """The float that follows `x1` in the direction of `x2`."""
+    dtype = working_dtype(result_dtype(x1, x2), "f")
+    info = finfo(dtype)
+
+    def step(start: Tensor, goal: Tensor) -> Tensor:
+        heading = kernel("Sign", goal - start)
+        side = unit_sign(start + heading * indicator(start == 0, start))
+        size = clamp(abs(start), 0, info.max)
+        # Scaled up, the step from a tiny number is not rounded itself.
+        scale = 1 + indicator(size < 1, size) * 2.0**64
+        # Just over half a spacing rounds to the neighbour, on either side of a power of two.
+        relative = size * scale * (info.eps / 2 * (1 + info.eps))
+        distance = kernel("Max", relative, scale * info.smallest_normal * info.eps)
+        outwards = heading * side * indicator(~isinf(start), start)
+        return where(start == goal, goal, side * (size * scale + outwards * distance) / scale)
+
+    return in_one_dtype(step, dtype, x1, x2)
+
+
 @unary("biuf")
 def floor(x: Tensor, /) -> Tensor:
     """The largest integer that is not above `x`."""
@@ -84,7 +119,7 @@ def ceil(x: Tensor, /) -> Tensor:
 @unary("biuf")
 def trunc(x: Tensor, /) -> Tensor:
     """`x` rounded towards zero."""
-    return x if _is_exact(x) else where(x < 0, ceil(x), floor(x))
+    return x if _is_exact(x) else floor(abs(x)) * clamp(x, -1, 1)
 
 
 @unary("biufc")

@@ -26,7 +26,7 @@ def kernel(op: str, *operands: Tensor) -> Tensor:
     return apply(elementwise.unary if len(operands) == 1 else elementwise.binary, op, *operands)
 
 
-def _working_dtype(dtype: DType, kinds: str) -> DType:
+def working_dtype(dtype: DType, kinds: str) -> DType:
     """`dtype`, or the float that stands for it in a function that takes no integers."""
     if "f" in kinds and "i" not in kinds:
         dtype = dtypes.inexact_of(dtype)
@@ -49,7 +49,7 @@ def unary(kinds: str) -> Callable[[Unary], Unary]:
     def register(body: Unary) -> Unary:
         @_named_after(body)
         def function(x: Tensor, /) -> Tensor:
-            return in_one_dtype(body, _working_dtype(x.dtype, kinds), x)
+            return in_one_dtype(body, working_dtype(x.dtype, kinds), x)
 
         return operation(function)
 
@@ -62,7 +62,7 @@ def binary(kinds: str) -> Callable[[Callable[[Tensor, Tensor], Tensor]], Binary]
     def register(body: Callable[[Tensor, Tensor], Tensor]) -> Binary:
         @_named_after(body)
         def function(x1: Operand, x2: Operand, /) -> Tensor:
-            return in_one_dtype(body, _working_dtype(result_dtype(x1, x2), kinds), x1, x2)
+            return in_one_dtype(body, working_dtype(result_dtype(x1, x2), kinds), x1, x2)
 
         return operation(function)
 
