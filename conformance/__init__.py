@@ -1,0 +1,1 @@
+"""Runs the official array-api-tests suite on onnx_array. See docs/conformance.md."""
