@@ -13,7 +13,6 @@ domain) there are five that are never written as nodes:
 from __future__ import annotations
 
 import itertools
-import threading
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -26,6 +25,7 @@ import numpy as np
 from .._base import dims, dtypes
 from .._base.dims import Shape, Size
 from .._base.dtypes import Array, DType
+from .._base.locks import TABLES
 
 DEFAULT_OPSET = 21
 
@@ -74,7 +74,6 @@ recording: ContextVar[Recording | None] = ContextVar("recording", default=None)
 
 _serials = itertools.count()
 _leaves: MutableMapping[Hashable, Value] = WeakValueDictionary()
-_leaves_lock = threading.RLock()
 
 
 class Value:
@@ -191,7 +190,7 @@ def parameter(dtype: DType, shape: OpenShape, name: str | None = None) -> Value:
 
 
 def _leaf(key: Hashable, make: Callable[[], Value]) -> Value:
-    with _leaves_lock:
+    with TABLES:
         value = _leaves.get(key)
         if value is None:
             value = _leaves[key] = make()

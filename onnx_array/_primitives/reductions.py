@@ -16,6 +16,8 @@ from .sizes import require, shape_value
 
 #: float32 sums of up to this many terms keep NumPy's accuracy; longer ones run in float64.
 _SHORT_SUM = 256
+#: The label of the reduction in `anywhere`.
+PER_BLOCK = "[Hint] any block of rows may answer for itself"
 
 
 def merge_to_last(x: Value, axes: Sequence[int]) -> Value:
@@ -66,6 +68,16 @@ def _unordered(x: Value, like: Value) -> Value:
 def reduce_any(mask: Value, axes: Sequence[int], keepdims: bool) -> Value:
     """Whether any element is true; false if there is none."""
     return reduce("ReduceMax", mask, axes, keepdims)
+
+
+def anywhere(mask: Value) -> Value:
+    """Whether any element is true, for a branch or loop that only saves work.
+
+    The caller vouches that no element's result depends on the other elements, so each block of
+    rows may answer for itself.
+    """
+    flags = cast(mask, dtypes.uint8)
+    return cast(emit("ReduceMax", [flags], flags.dtype, (), PER_BLOCK, keepdims=0), dtypes.bool)
 
 
 def reduce_extreme(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:

@@ -1,8 +1,9 @@
 """A bounded cache whose hits cost one dict lookup."""
 
-import threading
 from collections.abc import Hashable
 from typing import TypeVar
+
+from .._base.locks import TABLES
 
 T = TypeVar("T")
 
@@ -12,11 +13,10 @@ class Cache(dict[Hashable, T]):
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self._lock = threading.RLock()
 
     def put(self, key: Hashable, entry: T) -> T:
         """Store `entry` and return it."""
-        with self._lock:
+        with TABLES:
             self[key] = entry
             while len(self) > self.limit:
                 del self[next(iter(self))]

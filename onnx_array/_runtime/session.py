@@ -3,32 +3,83 @@
 import builtins
 import ctypes
 import re
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 from onnx import helper, numpy_helper
+from onnxruntime.capi import _pybind_state as _binding
 
 from .._base import dtypes
 from .._base.dtypes import Array
 from .._base.errors import LinAlgError
+from .threads import aside
+
+#: onnxruntime's execution providers in order of preference: names, or names with options.
+Providers: TypeAlias = Sequence[str | tuple[str, Mapping[str, Any]]]
 
 _FATAL_ONLY = 4
-_RUN_OPTIONS = ort.RunOptions()
-_RUN_OPTIONS.log_severity_level = _FATAL_ONLY
+_CPU = ("CPUExecutionProvider",)
+_DEVICE = _binding.OrtDevice(_binding.OrtDevice.cpu(), _binding.OrtDevice.default_memory(), 0)
+_wrap = _binding.OrtValue.ortvalue_from_numpy
 
 #: The types that the binding does not take or give as NumPy arrays.
 _OPAQUE = {code for code, row in dtypes.BY_CODE.items() if row.np_dtype.type.__module__ != "numpy"}
 _LABEL = re.compile(r"Name:'\[(\w+)\] (.*?) #\d+' Status", re.DOTALL)
 
 
-class Session:
-    """A loaded model. It runs on the calling thread, so it holds no thread and survives a fork."""
+def _run_options() -> Any:
+    options = ort.RunOptions()
+    options.log_severity_level = _FATAL_ONLY
+    return options
 
-    def __init__(self, model: onnx.ModelProto, *, optimize: bool = False) -> None:
+
+RUN_OPTIONS = _run_options()
+
+
+def check_providers(providers: Providers | None) -> Providers:
+    """`providers`, or the CPU for None. ValueError if one is not installed."""
+    if providers is None:
+        return _CPU
+    if isinstance(providers, str) or not providers:
+        raise ValueError(f"providers is a list of names, such as {list(_CPU)}, not {providers!r}")
+    installed = ort.get_available_providers()
+    for name in _names(providers):
+        if name not in installed:
+            raise ValueError(
+                f"the provider {name!r} is not installed; this onnxruntime has {installed}"
+            )
+    return providers
+
+
+def is_cpu(providers: Providers | None) -> bool:
+    """Whether `providers` asks for nothing but the CPU."""
+    return providers is None or _names(providers) == list(_CPU)
+
+
+def _names(providers: Providers) -> list[str]:
+    return [each if isinstance(each, str) else each[0] for each in providers]
+
+
+class Session:
+    """A loaded model. It runs on the calling thread, so it holds no thread and survives a fork.
+
+    `weights` are the initializers that the model declares as external.
+    """
+
+    def __init__(
+        self,
+        model: onnx.ModelProto,
+        *,
+        optimize: bool = False,
+        providers: Providers | None = None,
+        weights: Mapping[str, Array] | None = None,
+    ) -> None:
+        providers = check_providers(providers)
         options = ort.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _FATAL_ONLY
@@ -36,27 +87,68 @@ class Session:
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         if not optimize:
             options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        if weights:
+            self._weights = list(map(_to_ort, weights.values()))
+            options.add_external_initializers(list(weights), self._weights)
         try:
             self._session = ort.InferenceSession(
-                model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+                model.SerializeToString(), options, providers=providers, enable_fallback=False
             )
         except Exception as error:
-            raise _explained(error, "load") from None
+            raise explained(error, "load") from None
+        if idle := set(_names(providers)) - set(self._session.get_providers()):
+            raise RuntimeError(f"onnxruntime could not start {' or '.join(sorted(idle))}")
         graph = model.graph
-        self._inputs = [info.name for info in graph.input]
-        self._outputs = [info.name for info in graph.output]
+        self.inputs = [info.name for info in graph.input]
+        self.outputs = [info.name for info in graph.output]
         types = {info.type.tensor_type.elem_type for info in (*graph.input, *graph.output)}
-        # The binding beneath InferenceSession skips checks that cost as much as a small kernel.
-        self._run: Callable[..., list[Array]] = (
+        #: Whether `writer` can serve this model.
+        self.can_bind = not types & {*_OPAQUE, onnx.TensorProto.STRING}
+        #: Takes `outputs`, feeds by name and `RUN_OPTIONS`; its errors are yet to be `explained`.
+        #: The binding beneath InferenceSession skips checks that cost as much as a small kernel.
+        self.bare_run: Callable[..., list[Array]] = (
             self._run_opaque if types & _OPAQUE else self._session._sess.run
         )
 
     def run(self, arrays: Sequence[Array]) -> list[Array]:
         """The model's outputs for real arrays in native byte order, one for each input."""
         try:
-            return self._run(self._outputs, dict(zip(self._inputs, arrays)), _RUN_OPTIONS)  # noqa: B905
+            return self.bare_run(self.outputs, dict(zip(self.inputs, arrays)), RUN_OPTIONS)  # noqa: B905
         except Exception as error:
-            raise _explained(error, "run") from None
+            raise explained(error, "run") from None
+
+    def run_interruptibly(self, arrays: Sequence[Array]) -> list[Array]:
+        """Like `run`, on another thread, so that Ctrl-C can stop a loop that does not end."""
+        if threading.current_thread() is not threading.main_thread():
+            return self.run(arrays)
+        options = _run_options()
+        feeds = dict(zip(self.inputs, arrays, strict=True))
+        try:
+            return aside(self.bare_run, self.outputs, feeds, options)
+        except Exception as error:
+            raise explained(error, "run") from None
+        finally:
+            options.terminate = True
+
+    def writer(self) -> Callable[[Sequence[Array], Sequence[Array]], None]:
+        """A function, for one thread, that runs the model into given C-contiguous arrays."""
+        session = self._session._sess
+        binding = _binding.SessionIOBinding(session)
+
+        def write(arrays: Sequence[Array], targets: Sequence[Array]) -> None:
+            # The binding holds only addresses, so these must live until the run ends.
+            feeds = [_wrap(np.asarray(array, order="C"), _DEVICE) for array in arrays]
+            places = [_wrap(target, _DEVICE) for target in targets]
+            for name, feed in zip(self.inputs, feeds, strict=True):
+                binding.bind_ortvalue_input(name, feed)
+            for name, place in zip(self.outputs, places, strict=True):
+                binding.bind_ortvalue_output(name, place)
+            try:
+                session.run_with_iobinding(binding, RUN_OPTIONS)
+            except Exception as error:
+                raise explained(error, "run") from None
+
+        return write
 
     def _run_opaque(self, outputs: list[str], feeds: dict[str, Array], options: Any) -> list[Array]:
         values = {name: _to_ort(array) for name, array in feeds.items()}
@@ -81,7 +173,7 @@ def _from_ort(value: Any) -> Array:
     return numpy_helper.to_array(proto).copy()
 
 
-def _explained(error: Exception, action: str) -> Exception:
+def explained(error: Exception, action: str) -> Exception:
     """The exception that a failing node's label asks for, or the nearest that fits."""
     text = str(error)
     if isinstance(error, MemoryError) or re.search(
