@@ -63,11 +63,24 @@ complex64: DType = np.dtype("complex64")
 complex128: DType = np.dtype("complex128")
 bfloat16: DType = BY_CODE[TensorProto.BFLOAT16].np_dtype
 string: DType = BY_CODE[TensorProto.STRING].np_dtype
+float8_e4m3fn: DType = np.dtype("float8_e4m3fn")
+float8_e4m3fnuz: DType = np.dtype("float8_e4m3fnuz")
+float8_e5m2: DType = np.dtype("float8_e5m2")
+float8_e5m2fnuz: DType = np.dtype("float8_e5m2fnuz")
+float8_e8m0fnu: DType = np.dtype("float8_e8m0fnu")
+float6_e2m3fn: DType = np.dtype("float6_e2m3fn")
+float6_e3m2fn: DType = np.dtype("float6_e3m2fn")
+float4_e2m1fn: DType = np.dtype("float4_e2m1fn")
+int4: DType = np.dtype("int4")
+uint4: DType = np.dtype("uint4")
+int2: DType = np.dtype("int2")
+uint2: DType = np.dtype("uint2")
 
 SIGNED = (int8, int16, int32, int64)
 UNSIGNED = (uint8, uint16, uint32, uint64)
 STANDARD = (bool, *SIGNED, *UNSIGNED, float32, float64, complex64, complex128)
 HALVES = (float16, bfloat16)
+NARROW_INTEGERS = (int4, uint4, int2, uint2)
 
 #: The kinds that each of the standard's names stands for.
 KIND_NAMES = {
@@ -92,7 +105,7 @@ _KIND_RANK = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 def as_dtype(dtype: DTypeLike | None) -> DType:
     """The table's dtype for anything that NumPy takes as one."""
-    result = np.dtype(dtype)
+    result = string if isinstance(dtype, str) and dtype == "string" else np.dtype(dtype)
     if result in TABLE:
         return result
     if result.kind in "UST":
@@ -143,7 +156,8 @@ def promote(*operands: DType | type) -> DType:
     if any(kind(each) in "sn" for each in distinct):
         names = " and ".join(map(name, distinct))
         raise TypeError(f"{names} have no common dtype; cast first, with astype")
-    if bfloat16 in strong and float16 in strong:
+    # bfloat16 holds every 8-bit integer, but neither float16 nor any wider type.
+    if bfloat16 in strong and any(each.itemsize > 1 and each != bfloat16 for each in strong):
         strong = [widened(each) for each in strong]
     result = np.result_type(*(strong or weak))
     for scalar in weak:

@@ -12,6 +12,7 @@ from .._primitives.convert import convert
 from .._tensor.base import Tensor, check_device
 from .._tensor.convert import PYTHON_SCALARS, Operand, result_dtype
 from .._tensor.registry import apply, composite, operation
+from .numerals import parsed, spelled
 
 __all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
@@ -20,7 +21,11 @@ __all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 def astype(
     x: Tensor, dtype: DTypeLike, /, *, copy: bool = True, device: str | None = None
 ) -> Tensor:
-    """`x` in another dtype. Floats truncate towards zero, and integers wrap."""
+    """`x` in another dtype.
+
+    Floats truncate towards zero, and integers wrap. Numbers become the shortest strings that
+    tell them apart, and a string that is not a number is an error.
+    """
     check_device(device)
     target = dtypes.as_dtype(dtype)
     if target == x.dtype:
@@ -30,7 +35,9 @@ def astype(
 
 @operation
 def _astype(x: Tensor, dtype: DType) -> Tensor:
-    return apply(convert, x, dtype)
+    if dtype == dtypes.string:
+        return spelled(x)
+    return parsed(x, dtype) if x.dtype == dtypes.string else apply(convert, x, dtype)
 
 
 def _dtype_of(x: object) -> DType:

@@ -8,7 +8,7 @@ import numpy as np
 from .._base import dtypes
 from .._base.dtypes import DType
 from .._graph.values import OpenShape, Value
-from .._runtime.kernels import carrier
+from .._runtime.kernels import UNCASTABLE, carrier
 from .emit import emit
 
 
@@ -16,6 +16,14 @@ def cast(x: Value, dtype: DType) -> Value:
     """Cast between real dtypes. Integers wrap."""
     if x.dtype == dtype:
         return x
+    for each in {x.dtype, dtype}.intersection(UNCASTABLE):
+        raise TypeError(
+            f"onnxruntime has no kernel for {each}, so it can only be stored; convert the data "
+            "with NumPy, as in np.asarray(x).astype(dtype)"
+        )
+    if dtype in dtypes.NARROW_INTEGERS and dtypes.kind(x.dtype) not in "biu":
+        # The kernel would round a float, where every other cast truncates.
+        x = cast(x, dtypes.int64)
     if (
         x.op == "Cast"
         and dtypes.kind(x.dtype) in "iu"
@@ -23,7 +31,14 @@ def cast(x: Value, dtype: DType) -> Value:
     ):
         # onnxruntime merges two Casts even when the first changes the value.
         x = emit("BitwiseAnd", [x, x], x.dtype, x.shape)
-    return emit("Cast", [x], dtype, x.shape, to=dtypes.TABLE[dtype].code)
+    return emit("Cast", [x], dtype, x.shape, to=dtypes.TABLE[dtype].code, **_rounding(dtype))
+
+
+def _rounding(dtype: DType) -> dict[str, Any]:
+    """The attributes with which a Cast to `dtype` rounds and overflows as ml_dtypes does."""
+    if dtype == dtypes.float8_e8m0fnu:
+        return {"saturate": 0, "round_mode": "nearest"}
+    return {"saturate": 0} if dtype.name.startswith("float8") else {}
 
 
 def bitcast(x: Value, dtype: DType) -> Value:

@@ -10,7 +10,7 @@ from .._base.dtypes import Array, DType
 from .._base.scalars import Symbolic
 from .._graph.values import Value
 from .casts import cast
-from .elementwise import binary
+from .elementwise import binary, compare, unary, where
 from .emit import constant, pair, parts
 from .movement import expand
 from .sizes import number_value, require
@@ -22,17 +22,44 @@ def convert(x: Value, dtype: DType) -> Value:
     """`x` in `dtype`, as NumPy's astype gives it."""
     if x.dtype == dtype:
         return x
+    if dtypes.string in (x.dtype, dtype):
+        names = f"{dtypes.name(x.dtype)} does not become {dtypes.name(dtype)}"
+        raise TypeError(f"{names} by itself; cast first, with astype")
     if dtype.kind == "c":
         real, *imag = [cast(part, dtypes.real_of(dtype)) for part in parts(x)]
         return pair(real, imag[0] if imag else expand(constant(0, real.dtype), x.shape))
     if x.dtype.kind != "c":
-        return cast(x, dtype)
+        return cast(_rounding_once(x, dtype), dtype)
     if dtype == dtypes.bool:
         return binary("BitwiseOr", *[cast(part, dtype) for part in parts(x)])
     raise TypeError(
         f"casting {x.dtype} to {dtypes.name(dtype)} would drop the imaginary part; "
         "take real or abs first"
     )
+
+
+def _rounding_once(x: Value, dtype: DType) -> Value:
+    """`x`, or a stand-in that rounds to `dtype` as it should, although Cast goes by float32."""
+    is_short_float = dtype.itemsize < 4 and "float" in dtype.name
+    if not is_short_float or np.can_cast(x.dtype, dtypes.float32):
+        return x
+    if dtypes.kind(x.dtype) in "iu" and x.dtype.itemsize == 8:
+        x = _rounded_to_odd(x)
+    x = cast(x, dtypes.float64)
+    x = binary("Min", binary("Max", x, constant(-(2.0**130))), constant(2.0**130))
+    # Every tie is a number of 12 bits. Take the nearest (Veltkamp), and step off it towards x.
+    scaled = binary("Mul", x, constant(2.0**41 + 1))
+    nearest = binary("Sub", scaled, binary("Sub", scaled, x))
+    step = binary("Mul", unary("Abs", nearest), constant(2.0**-14))
+    return binary("Sub", nearest, binary("Mul", unary("Sign", binary("Sub", nearest, x)), step))
+
+
+def _rounded_to_odd(x: Value) -> Value:
+    """64-bit integers that float64 holds, with one bit to mark where any were dropped."""
+    mask = constant(2**11 - 1, x.dtype)
+    marked = binary("BitwiseOr", x, binary("Add", binary("BitwiseAnd", x, mask), mask))
+    fits = compare("Less", unary("Abs", cast(x, dtypes.float64)), constant(2.0**53))
+    return where(fits, x, binary("BitwiseAnd", marked, unary("BitwiseNot", mask)))
 
 
 def range_conditions(number: dims.Size, dtype: DType) -> list[dims.Condition]:
