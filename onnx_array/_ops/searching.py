@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .._base import dims, dtypes
 from .._graph.shapes import Axes, axes_of, axis_of
 from .._graph.values import Value
-from .._primitives import control, elementwise, movement, reductions, sizes
+from .._primitives import control, elementwise, movement, reductions, sizes, strings
 from .._primitives.emit import ints
 from .._tensor.base import Tensor
 from .._tensor.convert import Operand, result_dtype, value_in
@@ -82,13 +82,15 @@ def searchsorted(
     if x1.ndim != 1:
         raise ValueError(f"searches a vector, not a tensor of shape {x1.shape}")
     dtype = result_dtype(x1, x2)
-    dtypes.require_kind(dtype, "biuf")
+    dtypes.require_kind(dtype, "biufs")
     if sorter is not None:
         dtypes.require_kind(sorter.dtype, "iu")
         message = f"a sorter of shape {sorter.shape} does not fit shape {x1.shape}"
         x1 = x1[apply(movement.checked_shape, sorter, x1.shape, ValueError, message)]
     table = astype(x1, dtype)
     wanted = x2 if isinstance(x2, Tensor) else lazy(value_in(x2, dtype))
+    if dtype == dtypes.string:
+        table, wanted = map(lazy, strings.ranks(table._read(), wanted._read()))
     is_nan = wanted != wanted
 
     # Each answer lies between `low` and `low + span`; all share one span.

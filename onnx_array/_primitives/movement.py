@@ -30,13 +30,13 @@ def reshape(x: Value, shape: Shape) -> Value:
         label = failure(ValueError, f"cannot reshape {x.shape} to {shape}")
     elif len(static) == len(shape) - 1 and all(static):
         request = tuple(size if isinstance(size, int) else -1 for size in shape)
-    return emit("Reshape", [x, shape_value(request)], x.dtype, shape, label, allowzero=1)
+    return carried("Reshape", [x], shape, [shape_value(request)], label=label, allowzero=1)
 
 
 @per_part
 def with_shape(x: Value, shape: Shape) -> Value:
     """`x`, whose shape the caller knows to be `shape` although the algebra does not."""
-    return x if dims.same_shape(x.shape, shape) else emit("Identity", [x], x.dtype, shape)
+    return x if dims.same_shape(x.shape, shape) else carried("Identity", [x], shape)
 
 
 def checked_shape(x: Value, shape: Shape, error: type[Exception], message: str) -> Value:
@@ -55,7 +55,7 @@ def unsqueeze(x: Value, axes: Sequence[int]) -> Value:
         return x
     sizes = iter(x.shape)
     shape = [1 if axis in axes else next(sizes) for axis in range(x.ndim + len(axes))]
-    return emit("Unsqueeze", [x, ints(sorted(axes))], x.dtype, shape)
+    return carried("Unsqueeze", [x], shape, [ints(sorted(axes))])
 
 
 @per_part
@@ -63,7 +63,7 @@ def squeeze(x: Value, axes: Sequence[int]) -> Value:
     """`x` without these axes of length 1."""
     if not axes:
         return x
-    return emit("Squeeze", [x, ints(sorted(axes))], x.dtype, shapes.reduced(x.shape, axes, False))
+    return carried("Squeeze", [x], shapes.reduced(x.shape, axes, False), [ints(sorted(axes))])
 
 
 @per_part
@@ -73,7 +73,7 @@ def transpose(x: Value, order: Sequence[int]) -> Value:
         x, order = x.inputs[0], [x.attrs["perm"][axis] for axis in order]
     if list(order) == list(range(x.ndim)):
         return x
-    return emit("Transpose", [x], x.dtype, [x.shape[axis] for axis in order], perm=tuple(order))
+    return carried("Transpose", [x], [x.shape[axis] for axis in order], perm=tuple(order))
 
 
 @per_part
@@ -103,7 +103,7 @@ def flip(x: Value, axes: Sequence[int]) -> Value:
     if not axes:
         return x
     back, before_first = ints([-1] * len(axes)), ints([-_END - 1] * len(axes))
-    return emit("Slice", [x, back, before_first, ints(axes), back], x.dtype, x.shape)
+    return carried("Slice", [x], x.shape, [back, before_first, ints(axes), back])
 
 
 @per_part
@@ -123,7 +123,7 @@ def slice_axis(x: Value, axis: int, start: Size | None, stop: Size | None, step:
     vectors = [
         shape_value((max(-_END, min(n, _END)) if isinstance(n, int) else n,)) for n in bounds
     ]
-    return emit("Slice", [x, *vectors], x.dtype, shapes.replaced(x.shape, axis, length))
+    return carried("Slice", [x], shapes.replaced(x.shape, axis, length), vectors)
 
 
 def concat(pieces: Sequence[Value], axis: int) -> Value:
@@ -151,7 +151,7 @@ def concat(pieces: Sequence[Value], axis: int) -> Value:
     ]
     if len(kept) <= 1:
         return (kept or checked)[0]
-    return emit("Concat", kept, pieces[0].dtype, shape, axis=axis)
+    return carried("Concat", kept, shape, axis=axis)
 
 
 @per_part
@@ -186,16 +186,15 @@ def check_index(index: int, size: int) -> None:
 def gather(x: Value, indices: Value, axis: int) -> Value:
     """The slices of `x` at `indices` along `axis`. Negative indices count from the end."""
     shape = shapes.replaced(x.shape, axis, *indices.shape)
-    return emit(
-        "Gather", [x, _indices(indices, x.shape[axis])], x.dtype, shape, _OUT_OF_RANGE, axis=axis
-    )
+    indices = _indices(indices, x.shape[axis])
+    return carried("Gather", [x], shape, [indices], label=_OUT_OF_RANGE, axis=axis)
 
 
 @per_part
 def gather_elements(x: Value, indices: Value, axis: int) -> Value:
     """One element for each index, whose shape is that of `x` except along `axis`."""
-    inputs = [x, _indices(indices, x.shape[axis])]
-    return emit("GatherElements", inputs, x.dtype, indices.shape, _OUT_OF_RANGE, axis=axis)
+    indices = _indices(indices, x.shape[axis])
+    return carried("GatherElements", [x], indices.shape, [indices], label=_OUT_OF_RANGE, axis=axis)
 
 
 @per_part
@@ -206,8 +205,8 @@ def gather_nd(x: Value, indices: Sequence[Value]) -> Value:
         unsqueeze(expand(_indices(index, size), shape), [len(shape)])
         for index, size in zip(indices, x.shape, strict=False)
     ]
-    inputs = [x, concat(columns, len(shape))]
-    return emit("GatherND", inputs, x.dtype, shape + x.shape[len(indices) :], _OUT_OF_RANGE)
+    rows = concat(columns, len(shape))
+    return carried("GatherND", [x], shape + x.shape[len(indices) :], [rows], label=_OUT_OF_RANGE)
 
 
 def scatter_elements(

@@ -8,15 +8,19 @@ from .._base.dims import Atom, Condition, Dim, Shape, Size
 from .._base.scalars import Scalar
 from .._graph import values
 from .._graph.values import Value
-from .casts import cast
+from .._runtime.kernels import carrier
+from .casts import carried, cast
 from .elementwise import binary, compare, divmod_, unary, where
 from .emit import constant, emit, failure, ints, per_part
 
 
+def _shape(x: Value, length: int, **span: int) -> Value:
+    return emit("Shape", [cast(x, carrier("Shape", x.dtype))], dtypes.int64, (length,), **span)
+
+
 def axis_length(x: Value, axis: int) -> Value:
     """The length of an axis as the runtime sees it."""
-    vector = emit("Shape", [x], dtypes.int64, (1,), start=axis, end=axis + 1)
-    return emit("Squeeze", [vector], dtypes.int64, ())
+    return emit("Squeeze", [_shape(x, 1, start=axis, end=axis + 1)], dtypes.int64, ())
 
 
 def size_value(size: Size) -> Value:
@@ -106,8 +110,7 @@ def check(x: Value, ok: Value, error: type[Exception], message: str) -> Value:
         return x
     index = cast(unary("Not", ok), dtypes.int64)
     zero = emit("Gather", [ints([0]), index], dtypes.int64, (), failure(error, message))
-    shape = binary("Add", emit("Shape", [x], dtypes.int64, (x.ndim,)), zero)
-    return emit("Reshape", [x, shape], x.dtype, x.shape, allowzero=1)
+    return carried("Reshape", [x], x.shape, [binary("Add", _shape(x, x.ndim), zero)], allowzero=1)
 
 
 def require(x: Value, condition: Condition, error: type[Exception], message: str) -> Value:
