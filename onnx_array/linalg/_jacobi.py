@@ -25,6 +25,7 @@ from ._arithmetic import (
     length,
     magnitude,
     nonzero,
+    on_parts,
     phase,
     rescaled,
     squared,
@@ -51,6 +52,8 @@ class _Rotations:
         self.partners = partners
         rows = arange(partners.shape[0])
         other = take(own, partners, axis=-1)
+        # Partners must agree to the last bit, or their two halves make no rotation.
+        coupling = _mean(coupling, conj(take(coupling, partners, axis=-1)))
         self.is_needed = _is_coupled(coupling, own, other, tolerance) & (rows != partners)
         coupling = times(coupling, self.is_needed)
         gap = (own - other) / 2
@@ -65,6 +68,10 @@ class _Rotations:
     def of_rows(self, x: Tensor) -> Tensor:
         """`x` with its rows rotated."""
         return x + (times(take(x, self.partners, axis=-2), self.sine) - times(x, self.versine))
+
+
+def _mean(a: Tensor, b: Tensor) -> Tensor:
+    return on_parts(lambda part: part / 2, a + b)
 
 
 def _is_coupled(coupling: Tensor, own: Tensor, other: Tensor, tolerance: Tensor) -> Tensor:
@@ -113,14 +120,13 @@ def eigh(a: Tensor, *, with_vectors: bool) -> tuple[Tensor, Tensor]:
         a, vectors = state
         index = partners[(*[None] * (a.ndim - 2), ..., None)]
         coupling = take_along_axis(a, index)[..., 0]
-        coupling = times(coupling + conj(take(coupling, partners, axis=-1)), full((), 0.5))
         rotations = _Rotations(diagonal(a).real, coupling, partners, tolerance)
         a = rotations.of_rows(adjoint(rotations.of_rows(a)))
         is_cleared = rotations.is_needed[..., None] & (index == rows)
         return times(a, ~is_cleared), rotations.of_rows(vectors)
 
     start = a, identity(a, n, n if with_vectors else 0)
-    a, vectors = _swept(rotate, lambda a: times(a + adjoint(a), full((), 0.5)), tolerance, start)
+    a, vectors = _swept(rotate, lambda a: _mean(a, adjoint(a)), tolerance, start)
     values = diagonal(a).real * scale[..., 0]
     order = argsort(values)
     return take_along_axis(values, order), adjoint(
