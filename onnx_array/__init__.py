@@ -34,6 +34,9 @@ from ._base.dtypes import uint16 as uint16
 from ._base.dtypes import uint32 as uint32
 from ._base.dtypes import uint64 as uint64
 from ._base.errors import TracingError as TracingError
+from ._debugging.listing import *
+from ._debugging.picture import *
+from ._debugging.verify import *
 from ._ops import methods as _methods
 from ._ops.control import *
 from ._ops.creation import *

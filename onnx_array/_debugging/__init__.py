@@ -1,0 +1,1 @@
+"""Tools to see what a function does and what its model holds."""

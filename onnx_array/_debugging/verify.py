@@ -1,0 +1,224 @@
+"""Comparing a function on NumPy, on eager tensors and as a model."""
+
+import linecache
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base import dims, dtypes, trees
+from .._base.dtypes import Array
+from .._base.errors import TracingError
+from .._ops.data_types import finfo
+from .._primitives.boundary import new_input, pack_array, unpack_array
+from .._primitives.program import Program
+from .._programs.export import export, placeholder
+from .._programs.jit import Jitted
+from .._programs.tracing import Form, split, trace
+from .._runtime.session import Session
+from .._tensor.base import Tensor
+from .._tensor.convert import as_tensor
+from .._tensor.eager import eager
+from .reference import on_numpy
+from .steps import Step, numpy_steps, tensor_steps
+
+__all__ = ["Report", "verify"]
+
+_Call = Callable[..., Any]
+_Steps = Mapping[Step, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Where two runs of a function part."""
+
+    #: The two runs: "NumPy" and "eager", or "eager" and "exported".
+    runs: tuple[str, str]
+    rows: int | None
+    #: The first operation that differs, with the file and line that call it. Empty if none does,
+    #: as when the runs differ in Python code alone.
+    function: str = ""
+    file: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        text = " and ".join(self.runs) + " differ"
+        if self.rows is not None:
+            text += f" on {self.rows} row{'s' * (self.rows != 1)}"
+        if not self.function:
+            return f"{text}, outside any operation"
+        source = linecache.getline(self.file, self.line).strip()
+        place = f'File "{self.file}", line {self.line}'
+        return f"{text}, first in {self.function}\n  {place}\n    {source}"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `verify` found. It is true if the runs agree, so `assert verify(...)` works."""
+
+    #: The largest error of any result, relative to that result's largest element.
+    error: float
+    #: The numbers of rows that were tried; none if the arguments have no axis that can vary.
+    sizes: tuple[int, ...]
+    difference: Difference | None
+    #: False if the run on NumPy arrays gave tensors, because it called on onnx_array after all.
+    is_independent: bool
+
+    def __bool__(self) -> bool:
+        return self.difference is None
+
+    def __repr__(self) -> str:
+        rows = f" on {', '.join(map(str, self.sizes))} rows" if self.sizes else ""
+        lines = [
+            str(self.difference or f"NumPy, eager and exported agree{rows}"),
+            f"The largest error is {self.error:.2g}",
+        ]
+        if not self.is_independent:
+            lines.append("The run on NumPy arrays used onnx_array for some of its work")
+        return "\n".join(lines)
+
+
+def verify(fn: Callable[..., Any], *examples: Any, tolerance: float | None = None) -> Report:
+    """Run `fn` on NumPy, on eager tensors and as an exported model, and compare the results.
+
+    The first axis of the first array is made dynamic, with that of each array of the same length,
+    if `fn` allows it. It is tried at its own length n, at 1 and at 2n + 1, on the examples' rows.
+
+    Floating results agree within `tolerance` times their largest element; by default, in two
+    thirds of their digits. Other results, shapes, dtypes, NaN and infinity must be equal.
+    """
+    given, form = split(examples)
+    arrays = [as_tensor(x)._numpy() for x in given]
+    fn = fn.__wrapped__ if isinstance(fn, Jitted) else fn  # type: ignore[attr-defined]
+    call, reference = _flat(fn, form), _flat(on_numpy(fn), form)
+    is_independent = not any(isinstance(y, Tensor) for y in reference(*map(np.array, arrays)))
+
+    batched = _batched(reference, arrays)
+    shapes = [("N", *a.shape[1:]) if i in batched else a.shape for i, a in enumerate(arrays)]
+    session = Session(
+        export(call, *map(placeholder, shapes, [a.dtype for a in arrays])), optimize=True
+    )
+
+    n = len(arrays[batched[0]]) if batched else None
+    error, sizes, difference = 0.0, [], None
+    for rows in dict.fromkeys([n, 1, 2 * n + 1] if n else [None]):
+        sample = _resized(arrays, batched, rows)
+        expected = _run(reference, sample) if rows == n else _attempt(reference, sample)
+        if expected is None:
+            continue
+        sizes += [rows] if rows else []
+        eagerly = _run(call, sample, eager)
+        paired = {i for i, y in enumerate(eagerly) if y.dtype.kind == "c"}
+        outputs = session.run(list(map(pack_array, sample)))
+        exported = [unpack_array(y) if i in paired else y for i, y in enumerate(outputs)]
+        error = max(error, _error(expected, eagerly), _error(eagerly, exported))
+        if difference is None and not _agree(expected, eagerly, tolerance):
+            ours = tensor_steps(call, [eager(a.copy()) for a in sample])
+            theirs = numpy_steps(reference, [a.copy() for a in sample])
+            difference = Difference(("NumPy", "eager"), rows, *_first(theirs, ours, tolerance))
+        if difference is None and not _agree(eagerly, exported, tolerance):
+            ours = tensor_steps(call, [eager(a.copy()) for a in sample])
+            recorded = _lazy_steps(call, sample, batched)
+            difference = Difference(("eager", "exported"), rows, *_first(ours, recorded, tolerance))
+    return Report(error, tuple(sizes), difference, is_independent)
+
+
+def _flat(fn: _Call, form: Form) -> _Call:
+    """`fn` from a flat list of arrays to one."""
+    return lambda *x: trees.flatten(fn(*form.fill(x)))[0]
+
+
+def _run(call: _Call, arrays: Sequence[Array], wrap: _Call = np.asarray) -> list[Array]:
+    return [as_tensor(y)._numpy() for y in call(*[wrap(array.copy()) for array in arrays])]
+
+
+def _attempt(call: _Call, arrays: Sequence[Array]) -> list[Array] | None:
+    """The results for sizes that the user did not choose, unless the function refuses them."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return _run(call, arrays)
+        except (ValueError, IndexError, AssertionError, ArithmeticError):
+            return None
+
+
+def _batched(reference: _Call, arrays: Sequence[Array]) -> list[int]:
+    """Which arrays share a first axis that the function lets vary."""
+    n = next((len(a) for a in arrays if a.ndim), 0)
+    alike = [i for i, a in enumerate(arrays) if n and a.shape[:1] == (n,)]
+    for chosen in (alike, alike[:1]):
+        if _attempt(reference, _resized(arrays, chosen, 2 * n + 1)) is not None:
+            return chosen
+    return []
+
+
+def _resized(arrays: Sequence[Array], batched: list[int], rows: int | None) -> list[Array]:
+    return [
+        a[np.arange(rows) % len(a)] if rows and i in batched else a for i, a in enumerate(arrays)
+    ]
+
+
+def _lazy_steps(call: _Call, arrays: Sequence[Array], batched: list[int]) -> _Steps:
+    """What each operation gives within the model."""
+    inputs = [
+        new_input(a.dtype, (dims.named("N"), *a.shape[1:]) if i in batched else a.shape)
+        for i, a in enumerate(arrays)
+    ]
+    sizes = {"N": len(arrays[batched[0]])} if batched else {}
+    try:
+        traced = trace(lambda tensors: split(tensor_steps(call, tensors)), inputs, sizes=sizes)
+    except TracingError:
+        return {}  # The steps vary with a size that depends on the data.
+    steps: _Steps = traced.form.fill(Program(inputs, traced.outputs, optimize=True).run(arrays))
+    return steps
+
+
+def _first(expected: _Steps, actual: _Steps, tolerance: float | None) -> tuple[Any, ...]:
+    """The first step with other results; failing that, on a line that only one run reached."""
+    differing = [
+        step
+        for step, results in actual.items()
+        if step in expected and not _agree(expected[step], results, tolerance)
+    ]
+    reached = [{(step.file, step.line) for step in steps} for steps in (expected, actual)]
+    apart = [step for step in actual if (step.file, step.line) not in reached[0]]
+    missed = [step for step in expected if (step.file, step.line) not in reached[1]]
+    suspects = set(differing[:1] + apart)
+    found = [step for step in actual if step in suspects] or missed
+    return found[0][:3] if found else ()
+
+
+def _agree(expected: Sequence[Any], actual: Sequence[Any], tolerance: float | None) -> bool:
+    return len(expected) == len(actual) and all(
+        _error([a], [b]) <= _allowed(dtypes.as_dtype(a.dtype), tolerance)
+        for a, b in zip(expected, actual, strict=True)
+    )
+
+
+def _allowed(dtype: dtypes.DType, tolerance: float | None) -> float:
+    if dtypes.kind(dtype) not in "fc":
+        return 0
+    return float(finfo(dtype).eps) ** (2 / 3) if tolerance is None else tolerance
+
+
+def _error(expected: Sequence[Any], actual: Sequence[Any]) -> float:
+    """The largest relative error; infinite where results differ in more than their digits."""
+    if len(expected) != len(actual):
+        return math.inf
+    errors = [0.0]
+    for x, y in zip(expected, actual, strict=True):
+        a, b = as_tensor(x)._numpy(), as_tensor(y)._numpy()
+        if (a.shape, a.dtype) != (b.shape, b.dtype):
+            return math.inf
+        if dtypes.kind(a.dtype) not in "fc":
+            errors.append(0 if np.array_equal(a, b) else math.inf)
+            continue
+        finite = np.isfinite(a) & np.isfinite(b)
+        if not np.array_equal(a[~finite], b[~finite], equal_nan=True):
+            return math.inf
+        a, b = (z[finite].astype(np.complex128) / 4 for z in (a, b))
+        if gap := np.abs(a - b).max(initial=0):
+            errors.append(float(gap / max(np.abs(a).max(), np.abs(b).max())))
+    return max(errors)
