@@ -1,6 +1,7 @@
 """Searching functions."""
 
 from collections.abc import Sequence
+from typing import overload
 
 from .._base import dims, dtypes
 from .._graph.shapes import Axes, axes_of, axis_of
@@ -64,9 +65,19 @@ def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:
     return tuple(apply(movement.nonzero, astype(x, dtypes.bool)))
 
 
+@overload
+def where(condition: Tensor, /) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: Tensor, x1: Operand, x2: Operand, /) -> Tensor: ...
 @operation
-def where(condition: Tensor, x1: Operand, x2: Operand, /) -> Tensor:
-    """`x1` where `condition` holds, and `x2` elsewhere."""
+def where(
+    condition: Tensor, x1: Operand | None = None, x2: Operand | None = None, /
+) -> Tensor | tuple[Tensor, ...]:
+    """`x1` where `condition` holds, and `x2` elsewhere. Without them `nonzero`, as in NumPy."""
+    if x1 is None and x2 is None:
+        return nonzero(condition)
+    if x1 is None or x2 is None:
+        raise TypeError("takes both x1 and x2, and neither can be None")
     dtype = result_dtype(x1, x2)
     mask = value_in(condition, dtypes.bool)
     return lazy(elementwise.where(mask, value_in(x1, dtype), value_in(x2, dtype)))

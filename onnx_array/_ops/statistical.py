@@ -144,12 +144,17 @@ def var(
 ) -> Tensor:
     """The variance, with the count less `correction` as divisor; NaN unless that is positive."""
     x, dtype = _averageable(x)
-    deviation = x - mean(x, axis=axis, keepdims=True)
+    axes = axes_of(axis, x.ndim)
+    # Spelt as a caller would, the mean is shared with theirs.
+    is_leading = sorted(axes) == list(range(len(axes)))
+    deviation = x - mean(x, axis=axis, keepdims=keepdims or not is_leading)
     squares = deviation.real * deviation.real
     if dtypes.kind(dtype) == "c":
         squares = squares + deviation.imag * deviation.imag
-    freedom = full((), _count(x, axis), dtype=dtypes.float64) - correction
-    divisor = astype(where(freedom > 0, freedom, math.nan), squares.dtype)
+    divisor: Size | Tensor = _count(x, axis)
+    if isinstance(correction, Symbolic) or correction:
+        freedom = full((), _count(x, axis), dtype=dtypes.float64) - correction
+        divisor = astype(where(freedom > 0, freedom, math.nan), squares.dtype)
     return astype(sum(squares, axis=axis, keepdims=keepdims) / divisor, dtypes.real_of(dtype))
 
 

@@ -64,5 +64,6 @@ ROWS = [
     Row(xp.std, np.std, spreads, ulps=4),
     Row(xp.sum, np.sum, over_axes(tame) | over_axes(arrays("iu"), dtype=dtypes("iu"))),
     Row(xp.var, np.var, spreads, ulps=4),
+    Row(xp.where, np.where, arrays(shape=shapes(min_dims=1)).map(call)),
     Row(xp.where, np.where, broadcastable("b", "biufc", "biufc").map(lambda xs: call(*xs))),
 ]
