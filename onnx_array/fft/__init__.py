@@ -1,1 +1,4 @@
-"""The standard's Fourier transform extension."""
+"""The Fourier transform extension. Lengths are arbitrary, and may be dynamic."""
+
+from ._frequencies import *
+from ._transforms import *
