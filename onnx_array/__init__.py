@@ -1,5 +1,6 @@
 """The Python Array API on ONNX: run code on eager tensors, and export it from lazy ones."""
 
+from . import _integrations
 from . import fft as fft
 from . import interop as interop
 from . import linalg as linalg
@@ -63,3 +64,4 @@ from ._tensor.lazy import LazyTensor as LazyTensor
 __version__ = "0.1.0"
 
 _methods.bind()
+_integrations.bind()
