@@ -43,7 +43,7 @@ def parsed(x: Tensor, dtype: DType) -> Tensor:
     x = _checked(x, apply(strings.matches, x, pattern), ValueError, message)
     message = f"a string holds a number outside the normal range of {dtype}"
     label, code = failure(OverflowError, message), dtypes.TABLE[wide].code
-    number = lazy(emit("Cast", [x._read()], wide, x.shape, label, to=code))
+    number: Tensor = lazy(emit("Cast", [x._read()], wide, x.shape, label, to=code))
     if kind in "iu" and dtype != wide:
         fits = apply(cast, apply(cast, number, dtype), wide) == number
         number = _checked(number, fits, OverflowError, message)
