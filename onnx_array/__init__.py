@@ -56,6 +56,7 @@ from ._ops.utility import *
 from ._programs.export import *
 from ._programs.files import *
 from ._programs.jit import *
+from ._programs.models import *
 from ._runtime.threads import *
 from ._tensor.base import Tensor as Tensor
 from ._tensor.eager import EagerTensor as EagerTensor

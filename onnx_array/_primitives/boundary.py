@@ -11,6 +11,7 @@ from .._base.errors import TracingError
 from .._graph import values
 from .._graph.values import OpenShape, Value
 from .._graph.writer import write_model
+from .._runtime.session import newest_opset
 from .elementwise import compare
 from .emit import ints, pair
 from .movement import concat, gather, unsqueeze
@@ -49,15 +50,26 @@ def unpack_array(array: Array) -> Array:
 
 
 def make_model(
-    inputs: Mapping[str, Value], outputs: Mapping[str, Value], opset: int | None = None
+    inputs: Mapping[str, Value],
+    outputs: Mapping[str, Value],
+    opset: int | None = None,
+    *,
+    weights: dict[str, Array] | None = None,
+    source_lines: bool = False,
 ) -> onnx.ModelProto:
-    """The model from `inputs` to `outputs`, which may be complex and use named sizes."""
+    """The model from `inputs` to `outputs`, which may be complex and use named sizes.
+
+    The options are those of `write_model`.
+    """
     with values.entered(values.Scope()):
         fed = {name: packed(x) for name, x in inputs.items()}
         return write_model(
             fed,
             {name: packed(y) for name, y in outputs.items()},
             opset=opset,
+            newest=newest_opset(),
+            weights=weights,
+            source_lines=source_lines,
             size_value=lambda name: _read_size(name, list(fed.values())),
         )
 

@@ -2,8 +2,8 @@
 
 from .._base import dims, dtypes
 from .._base.dtypes import Array
+from .._graph.opsets import ML_DOMAIN
 from .._graph.values import Value
-from .._graph.writer import ML_DOMAIN
 from .emit import constant, emit, emit_many
 from .movement import concat, flatten, reshape, slice_axis
 

@@ -1,18 +1,122 @@
 """Models on disk."""
 
+import glob
+import hashlib
 import os
+import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import onnx
+from google.protobuf import json_format, message, text_format
+from onnx import TensorProto
+
+from .._graph import protos
+from .._graph.stored import without_initializers
 
 __all__ = ["save"]
 
+#: The most that protobuf serializes, less room for the names of the initializers.
+_MOST_BYTES = 2**31 - 2**24
+#: Weights start at multiples of this in a data file, so that a runtime can map them.
+_ALIGNMENT = 2**16
+_SMALLEST_EXTERNAL = 1024
+_PARSE_ERRORS = (
+    message.DecodeError,
+    json_format.ParseError,
+    text_format.ParseError,
+    onnx.parser.ParseError,
+    UnicodeDecodeError,
+)
 
-def save(model: onnx.ModelProto, path: str | os.PathLike[str]) -> None:
-    """Write `model` to `path`. A file that is there stays whole until the new one is."""
+
+def save(
+    model: onnx.ModelProto, path: str | os.PathLike[str], *, external_data: bool = False
+) -> None:
+    """Write `model` to `path`. A model that is there stays whole until the new one is.
+
+    Past 2 GB, or with `external_data`, the weights go to `<path>.<hash>.data`, which must be kept
+    beside the model.
+    """
+    if not isinstance(model, onnx.ModelProto):
+        raise TypeError(f"save: takes a ModelProto and then a path, not {type(model).__name__}")
     target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"save: the folder {target.parent} does not exist")
+    obsolete = _data_files(target)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving") as folder:
         draft = Path(folder, target.name)
-        draft.write_bytes(model.SerializeToString())
-        draft.replace(target)
+        if external_data or _is_too_large(model):
+            model = _externalised(model, draft)
+        onnx.save_model(model, draft)
+        if target.exists():
+            shutil.copymode(target, draft)
+        # The data file has a new name, so the old model is right until it is itself replaced.
+        for file in sorted(Path(folder).iterdir(), key=draft.__eq__):
+            with file.open("rb") as stream:
+                os.fsync(stream.fileno())
+            obsolete.discard(file.replace(target.with_name(file.name)))
+    for file in obsolete:
+        file.unlink()
+
+
+def _is_too_large(model: onnx.ModelProto) -> bool:
+    weights = sum(map(protos.stored_size, model.graph.initializer))
+    return weights + int(without_initializers(model).ByteSize()) > _MOST_BYTES
+
+
+def _externalised(model: onnx.ModelProto, draft: Path) -> onnx.ModelProto:
+    """A copy of `model` whose weights are in a file beside `draft`, named after its content."""
+    copy, digest, moved = without_initializers(model), hashlib.sha256(), []
+    with draft.open("wb") as stream:
+        for tensor in model.graph.initializer:
+            is_small = protos.stored_size(tensor) < _SMALLEST_EXTERNAL
+            if is_small or tensor.data_type == TensorProto.STRING:
+                copy.graph.initializer.append(tensor)
+                continue
+            data = tensor.raw_data or protos.raw_bytes(protos.read_tensor(tensor))
+            if len(data) > protos.LARGE:
+                stream.write(bytes(-stream.tell() % _ALIGNMENT))
+            stub = copy.graph.initializer.add(
+                name=tensor.name, data_type=tensor.data_type, dims=tensor.dims
+            )
+            stub.data_location = TensorProto.EXTERNAL
+            stub.external_data.add(key="offset", value=str(stream.tell()))
+            stub.external_data.add(key="length", value=str(len(data)))
+            digest.update(stub.SerializeToString())
+            digest.update(data)
+            stream.write(data)
+            moved.append(stub)
+    if moved:
+        name = draft.rename(f"{draft}.{digest.hexdigest()[:16]}.data").name
+        for stub in moved:
+            stub.external_data.add(key="location", value=name)
+    return copy
+
+
+def _data_files(target: Path) -> set[Path]:
+    """The data files that `save` wrote for the model at `target`."""
+    files = set(target.parent.glob(f"{glob.escape(target.name)}.{'[0-9a-f]' * 16}.data"))
+    if not files or not target.is_file():
+        return set()
+    content = target.read_bytes()
+    return {file for file in files if file.name.encode() in content}
+
+
+def read_model(source: Any) -> tuple[onnx.ModelProto, protos.Folder | None]:
+    """The model in a file or in bytes, without its external data, and the folder that has those."""
+    if isinstance(source, onnx.ModelProto):
+        return source, None
+    is_path = isinstance(source, (str, os.PathLike))
+    if not is_path and not isinstance(source, bytes) and not hasattr(source, "read"):
+        raise TypeError(f"takes a path, bytes or a ModelProto, not {type(source).__name__}")
+    try:
+        if not is_path:
+            return onnx.load_from_string(
+                source if isinstance(source, bytes) else source.read()
+            ), None
+        return onnx.load(source, load_external_data=False), protos.Folder.of_file(source)
+    except _PARSE_ERRORS as error:
+        what = f"the file {os.fspath(source)!r}" if is_path else "the content"
+        raise ValueError(f"{what} is truncated, or is not an ONNX model ({error})") from None

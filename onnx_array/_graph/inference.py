@@ -1,0 +1,137 @@
+"""The types of the values inside a model, for the inputs of one call."""
+
+import graphlib
+from collections.abc import Mapping
+
+import onnx
+from onnx import helper, inliner, shape_inference
+
+from .._base import dtypes
+from .._base.dims import Size
+from . import protos
+from .opsets import compatible_opsets, opsets_of, plain_domain, schema_of
+from .signatures import declared_shape, innermost_type
+from .stored import all_nodes, inner_graphs, replace
+from .values import Value
+from .writer import PRODUCER
+
+#: An argument of at most this many elements may be a shape or a list of axes.
+_SHAPE_LIKE = 64
+
+
+def flattened(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy of `model` with its nodes in order and its local functions inlined."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    opsets = opsets_of(copy)
+    for function in copy.functions:
+        _reconcile(function, opsets)
+    imports = [helper.make_opsetid(*entry) for entry in opsets.items()]
+    replace(copy.opset_import, imports)
+    for holder in (copy.graph, *copy.functions):
+        for node in all_nodes(holder.node):
+            node.domain = plain_domain(node.domain)
+    for function in copy.functions:
+        replace(function.opset_import, imports)
+    _sort(copy.graph)
+    try:
+        return inliner.inline_local_functions(copy) if copy.functions else copy
+    except (RuntimeError, onnx.checker.ValidationError) as error:
+        raise ValueError(f"the model's local functions cannot be inlined: {error}") from None
+
+
+def _reconcile(function: onnx.FunctionProto, opsets: dict[str, int]) -> None:
+    """Add the function's domains to `opsets`, in which its nodes must keep their meaning."""
+    own = opsets_of(function)
+    for node in all_nodes(function.node):
+        domain = plain_domain(node.domain)
+        version = own.get(domain) or opsets.get(domain, 1)
+        shared = opsets.setdefault(domain, version)
+        if schema_of(domain, node.op_type, version) and not compatible_opsets(
+            domain, node.op_type, version, shared
+        ):
+            raise ValueError(
+                f"the opsets cannot be reconciled: the local function {function.name!r} uses "
+                f"{node.op_type} of opset {version}, which differs in the model's opset {shared}"
+            )
+
+
+def _sort(graph: onnx.GraphProto) -> None:
+    """Put each node after its inputs. onnxruntime does not ask for that, so some tools do not."""
+    nodes = list(graph.node)
+    makers = {name: i for i, node in enumerate(nodes) for name in node.output if name}
+    needs = {
+        i: [makers[name] for name in _reads(node) if name in makers] for i, node in enumerate(nodes)
+    }
+    if any(maker >= i for i, earlier in needs.items() for maker in earlier):
+        try:
+            replace(
+                graph.node, [nodes[i] for i in graphlib.TopologicalSorter(needs).static_order()]
+            )
+        except graphlib.CycleError:
+            raise ValueError("the model's nodes form a cycle") from None
+
+
+def _reads(node: onnx.NodeProto) -> list[str]:
+    """The names that a node, or a subgraph of it, takes from the graph around it."""
+    names = list(node.input)
+    for graph in inner_graphs(node):
+        own = {x.name for x in (*graph.input, *graph.initializer)}
+        own.update(name for inner in graph.node for name in inner.output)
+        reads = [name for inner in graph.node for name in _reads(inner)]
+        names += [name for name in (*reads, *(y.name for y in graph.output)) if name not in own]
+    return names
+
+
+def specialised(
+    model: onnx.ModelProto, arguments: Mapping[str, Value], bound: Mapping[str, Size]
+) -> tuple[onnx.ModelProto, dict[str, Size]]:
+    """A copy of a flattened model with inferred types, and the sizes that their names stand for.
+
+    `bound` gives the sizes of the names that the model's inputs declare. The shapes that other
+    tools declare inside a model are often stale, so they are left out.
+    """
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    graph, sizes = copy.graph, dict[str, Size]()
+
+    def set_size(dim: onnx.TensorShapeProto.Dimension, size: Size) -> None:
+        if isinstance(size, int):
+            dim.dim_value = size
+        else:
+            dim.dim_param = f"#{size.key}"
+            sizes[dim.dim_param] = size
+
+    for info in (*graph.value_info, *graph.output):
+        tensor = innermost_type(info.type).tensor_type
+        if model.producer_name == PRODUCER:
+            for dim in tensor.shape.dim:
+                if dim.dim_param in bound:
+                    set_size(dim, bound[dim.dim_param])
+        elif tensor.HasField("shape"):
+            tensor.ClearField("shape")
+    replace(graph.initializer, [x for x in graph.initializer if x.name not in arguments])
+    del graph.input[:]
+    for name, x in arguments.items():
+        if x.data is not None and x.data.size <= _SHAPE_LIKE:
+            protos.write_tensor(graph.initializer.add(name=name), x.data)
+        elif "@type" in x.attrs:
+            graph.input.add(name=name).type.ParseFromString(x.attrs["@type"])
+        else:
+            tensor = graph.input.add(name=name).type.tensor_type
+            tensor.elem_type = dtypes.TABLE[x.dtype].code
+            tensor.shape.SetInParent()
+            for size in x.shape:
+                set_size(tensor.shape.dim.add(), size)
+    try:
+        return shape_inference.infer_shapes(copy, data_prop=True), sizes
+    except (shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        raise ValueError(f"the model is not valid for these arguments: {error}") from None
+
+
+def open_shape(inferred: onnx.TypeProto, sizes: Mapping[str, Size]) -> list[Size | None] | None:
+    """The shape in a tensor's type, with None for each size that is not one of `sizes`."""
+    shape = declared_shape(inferred)
+    if shape is None:
+        return None
+    return [sizes.get(size) if isinstance(size, str) else size for size in shape]
