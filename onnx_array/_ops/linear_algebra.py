@@ -9,6 +9,8 @@ from .._primitives import movement, reductions, sizes
 from .._tensor.base import Tensor
 from .._tensor.convert import result_dtype
 from .._tensor.registry import apply, composite, operation
+from .control import cond
+from .creation import full
 from .data_types import astype
 from .elementwise import conj
 from .elementwise.complex_parts import from_parts
@@ -77,5 +79,15 @@ def tensordot(
 def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
     """The dot products of the vectors along an axis, with `x1` conjugated. Other axes broadcast."""
     x1 = _aligned(x1, x2, axis_of(axis, x1.ndim), axis_of(axis, x2.ndim))
-    products = conj(moveaxis(x1, axis, -1)) * moveaxis(x2, axis, -1)
-    return sum(products, axis=-1, dtype=products.dtype)
+    a, b = conj(moveaxis(x1, axis, -1)), moveaxis(x2, axis, -1)
+
+    def summed() -> Tensor:
+        return sum(a * b, axis=-1, dtype=result_dtype(a, b))
+
+    if max(a.ndim, b.ndim) < 3:
+        return summed()
+    # If each side is stretched along some axis, the products would outgrow the inputs and result.
+    excess = dims.size_of(shapes.broadcast(a.shape, b.shape)) - a.size - b.size
+    return cond(  # type: ignore[no-any-return]
+        full((), excess) > 0, lambda: (a[..., None, :] @ b[..., None])[..., 0, 0], summed
+    )

@@ -4,34 +4,37 @@ Each is found by LAPACK if the matrix is known and by a loop if not. One operati
 signs and the order for both.
 """
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from .._base import dims, dtypes
-from .._ops.creation import eye, full, tril, triu
+from .._ops.creation import full, tril, triu
 from .._ops.data_types import astype, finfo
 from .._ops.elementwise import conj
+from .._ops.elementwise.complex_parts import from_parts, is_complex
 from .._ops.indexing import take_along_axis
 from .._ops.searching import where
 from .._ops.sorting import argsort
 from .._ops.statistical import cumulative_sum, sum
 from .._tensor.base import Tensor
 from .._tensor.convert import Operand, to_tensor
-from .._tensor.registry import composite, concretely, operation
+from .._tensor.registry import operation
 from . import _householder, _jacobi, _schur
 from ._arithmetic import (
     adjoint,
     leading,
+    magnitude,
     over,
     peak,
     phase,
-    rescaled,
     squared,
     times,
     with_leading,
 )
-from ._matrices import double, finished, floating, is_finite, lapack, refuse, square
+from ._eigenvectors import repaired
+from ._matrices import factorization, finished, floating, is_finite, lapack, refuse, square, usable
 from ._products import diagonal
 
 __all__ = [
@@ -48,6 +51,8 @@ __all__ = [
 
 #: Numbers that agree to about six digits are taken as tied, so that rounding decides no order.
 _TIE = 2.0**-20
+#: More than the factor by which the norm of a matrix can exceed its largest entry.
+_HEADROOM = 2.0**40
 
 
 class QRResult(NamedTuple):
@@ -72,6 +77,14 @@ class EigResult(NamedTuple):
     eigenvectors: Tensor
 
 
+@operation
+def _prepared(x: Tensor, /) -> tuple[Tensor, Tensor]:
+    """Usable matrices, each divided by a scale that keeps its norm in range, and those scales."""
+    a = usable(x)
+    scale = where(peak(magnitude(a), (-2, -1)) > sys.float_info.max / _HEADROOM, _HEADROOM, 1.0)
+    return over(a, scale), scale[..., 0, 0]
+
+
 def _turns(vectors: Tensor) -> Tensor:
     """For each column, the factor that makes its first largest entry real and positive."""
     sizes = squared(vectors)
@@ -80,7 +93,12 @@ def _turns(vectors: Tensor) -> Tensor:
     return conj(phase(sum(times(vectors, is_first), axis=-2, keepdims=True)))
 
 
-@composite
+@operation
+def _settled_values(values: Tensor, x: Tensor, scale: Tensor, /) -> Tensor:
+    return finished(values, x, scale)
+
+
+@factorization
 def qr(x: Tensor, /, *, mode: str = "reduced") -> QRResult:
     """Q with orthonormal columns, and an upper triangular R whose diagonal is not negative.
 
@@ -88,75 +106,70 @@ def qr(x: Tensor, /, *, mode: str = "reduced") -> QRResult:
     """
     if mode not in ("reduced", "complete"):
         raise ValueError(f"mode is 'reduced' or 'complete', not {mode!r}")
-    return _settled_qr(*_qr(double(x), mode=mode), x)
+    a, scale = _prepared(x)
+    return _settled_qr(*_qr(a, mode=mode), x, scale)
 
 
-@concretely(lapack(np.linalg.qr))
+@lapack(np.linalg.qr)
 def _qr(a: Tensor, /, *, mode: str) -> tuple[Tensor, Tensor]:
     m, n = a.shape[-2:]
-    a, scales = rescaled(a, -2)
-    q, r = _householder.qr(a, m if mode == "complete" else dims.minimum(m, n))
-    return q, times(r, scales)
+    return _householder.qr(a, m if mode == "complete" else dims.minimum(m, n))
 
 
 @operation
-def _settled_qr(q: Tensor, r: Tensor, x: Tensor, /) -> QRResult:
+def _settled_qr(q: Tensor, r: Tensor, x: Tensor, scale: Tensor, /) -> QRResult:
     turns = with_leading(_turns(q), phase(diagonal(r))[..., None, :])
-    is_diagonal = eye(*r.shape[-2:], dtype=dtypes.bool)
     r = times(r, adjoint(turns))
-    r = where(is_diagonal, r.real, r) if r.dtype.kind == "c" else r
-    return QRResult(finished(times(q, turns), x), triu(finished(r, x)))
+    if is_complex(r):
+        r = from_parts(r.real, triu(r.imag, k=1))
+    return QRResult(finished(times(q, turns), x), triu(finished(r, x, scale)))
 
 
-@composite
+@factorization
 def svd(x: Tensor, /, *, full_matrices: bool = True) -> SVDResult:
     """The singular value decomposition, with descending values.
 
     U and Vh are square if `full_matrices`. The largest entry of each row of Vh is positive.
     """
-    return _settled_svd(*_svd(double(x), full_matrices=full_matrices), x)
+    a, scale = _prepared(x)
+    return _settled_svd(*_svd(a, full_matrices=full_matrices), x, scale)
 
 
-@composite
+@factorization
 def svdvals(x: Tensor, /) -> Tensor:
     """The singular values, in descending order."""
-    return finished(_svdvals(double(x)), x)
+    a, scale = _prepared(x)
+    return _settled_values(_svdvals(a), x, scale)
 
 
-@concretely(lapack(np.linalg.svd))
+@lapack(np.linalg.svd)
 def _svd(a: Tensor, /, *, full_matrices: bool) -> tuple[Tensor, Tensor, Tensor]:
     return _jacobi.svd(a, full_matrices=full_matrices, with_vectors=True)
 
 
-@concretely(lapack(np.linalg.svdvals))
+@lapack(np.linalg.svdvals)
 def _svdvals(a: Tensor, /) -> Tensor:
     return _jacobi.svd(a, full_matrices=False, with_vectors=False)[1]
 
 
 @operation
-def _settled_svd(u: Tensor, s: Tensor, vh: Tensor, x: Tensor, /) -> SVDResult:
+def _settled_svd(u: Tensor, s: Tensor, vh: Tensor, x: Tensor, scale: Tensor, /) -> SVDResult:
     turns = _turns(vh.mT)
     u = times(u, with_leading(_turns(u), conj(leading(turns, s.shape[-1], -1))))
-    return SVDResult(*[finished(each, x) for each in (u, s, times(vh, turns.mT))])
+    return SVDResult(finished(u, x), finished(s, x, scale), finished(times(vh, turns.mT), x))
 
 
-@composite
+@factorization
 def matrix_rank(x: Tensor, /, *, rtol: Operand | None = None) -> Tensor:
     """How many singular values exceed `rtol` times the largest; by default, max(M, N) * eps."""
-    return _rank(_svdvals(_near_one(double(x))[0]), x, rtol)
+    return _rank(_svdvals(_prepared(x)[0]), x, rtol)
 
 
-@composite
+@factorization
 def pinv(x: Tensor, /, *, rtol: Operand | None = None) -> Tensor:
     """The Moore-Penrose pseudoinverse, from the singular values that `matrix_rank` counts."""
-    a, scale = _near_one(double(x))
-    return _pseudoinverse(*_svd(a, full_matrices=False), scale, x, rtol)
-
-
-@operation
-def _near_one(a: Tensor, /) -> tuple[Tensor, Tensor]:
-    """Finite matrices can have singular values that overflow."""
-    return rescaled(a)
+    a, scale = _prepared(x)
+    return _pseudoinverse(*_svd(a, full_matrices=False), x, scale, rtol)
 
 
 def _is_significant(s: Tensor, x: Tensor, rtol: Operand | None) -> Tensor:
@@ -174,82 +187,88 @@ def _rank(s: Tensor, x: Tensor, rtol: Operand | None, /) -> Tensor:
 
 @operation
 def _pseudoinverse(
-    u: Tensor, s: Tensor, vh: Tensor, scale: Tensor, x: Tensor, rtol: Operand | None, /
+    u: Tensor, s: Tensor, vh: Tensor, x: Tensor, scale: Tensor, rtol: Operand | None, /
 ) -> Tensor:
     weights = where(_is_significant(s, x, rtol), 1 / s, 0)[..., None, :]
-    return finished(over(times(adjoint(vh), weights) @ adjoint(u), scale), x)
+    inverse = over(times(adjoint(vh), weights) @ adjoint(u), scale[..., None, None])
+    return finished(inverse, x[(None,) * (inverse.ndim - x.ndim)])
 
 
-@composite
+@factorization
 def eigh(x: Tensor, /) -> EigResult:
     """Ascending eigenvalues and orthonormal eigenvectors of a Hermitian matrix.
 
     Only the lower triangle is read. The largest entry of each eigenvector is positive.
     """
-    x = square(x)
-    return _settled_eigh(*_eigh(double(x)), x)
+    x = tril(square(x))
+    a, scale = _prepared(x)
+    return _settled_eigh(*_eigh(a), x, scale)
 
 
-@composite
+@factorization
 def eigvalsh(x: Tensor, /) -> Tensor:
     """The ascending eigenvalues of a Hermitian matrix. Only the lower triangle is read."""
-    x = square(x)
-    return finished(_eigvalsh(double(x)), tril(x))
+    x = tril(square(x))
+    a, scale = _prepared(x)
+    return _settled_values(_eigvalsh(a), x, scale)
 
 
-@concretely(lapack(np.linalg.eigh, np.tril))
+@lapack(np.linalg.eigh)
 def _eigh(a: Tensor, /) -> tuple[Tensor, Tensor]:
     return _jacobi.eigh(a, with_vectors=True)
 
 
-@concretely(lapack(np.linalg.eigvalsh, np.tril))
+@lapack(np.linalg.eigvalsh)
 def _eigvalsh(a: Tensor, /) -> Tensor:
     return _jacobi.eigh(a, with_vectors=False)[0]
 
 
 @operation
-def _settled_eigh(values: Tensor, vectors: Tensor, x: Tensor, /) -> EigResult:
-    return EigResult(finished(values, tril(x)), finished(times(vectors, _turns(vectors)), tril(x)))
+def _settled_eigh(values: Tensor, vectors: Tensor, x: Tensor, scale: Tensor, /) -> EigResult:
+    return EigResult(finished(values, x, scale), finished(times(vectors, _turns(vectors)), x))
 
 
-@composite
+@factorization
 def eig(x: Tensor, /) -> EigResult:
     """Complex eigenvalues, by real and then imaginary part, and eigenvectors of length 1.
 
     The largest entry of each eigenvector is positive.
     """
     x = square(x)
-    return _settled_eig(*_eig(double(x)), x)
+    a, scale = _prepared(x)
+    values, vectors = (astype(each, dtypes.complex128, copy=False) for each in _eig(a))
+    return _settled_eig(values, repaired(a, values, vectors), x, scale)
 
 
-@composite
+@factorization
 def eigvals(x: Tensor, /) -> Tensor:
     """The complex eigenvalues, in ascending order of real and then imaginary part."""
     x = square(x)
-    return _settled_eigvals(_eigvals(double(x)), x)
+    a, scale = _prepared(x)
+    return _settled_eigvals(astype(_eigvals(a), dtypes.complex128, copy=False), x, scale)
 
 
-@concretely(lapack(np.linalg.eig))
+@lapack(np.linalg.eig)
 def _eig(a: Tensor, /) -> tuple[Tensor, Tensor]:
     return _schur.eig(a, with_vectors=True)
 
 
-@concretely(lapack(np.linalg.eigvals))
+@lapack(np.linalg.eigvals)
 def _eigvals(a: Tensor, /) -> Tensor:
     return _schur.eig(a, with_vectors=False)[0]
 
 
 def _order(values: Tensor) -> Tensor:
-    values = astype(values, dtypes.complex128)
     return argsort(values.real + _TIE * values.imag)
 
 
 @operation
-def _settled_eigvals(values: Tensor, x: Tensor, /) -> Tensor:
-    return finished(astype(take_along_axis(values, _order(values)), dtypes.complex128), x)
+def _settled_eigvals(values: Tensor, x: Tensor, scale: Tensor, /) -> Tensor:
+    return finished(take_along_axis(values, _order(values)), x, scale)
 
 
 @operation
-def _settled_eig(values: Tensor, vectors: Tensor, x: Tensor, /) -> EigResult:
-    vectors = take_along_axis(astype(vectors, dtypes.complex128), _order(values)[..., None, :])
-    return EigResult(_settled_eigvals(values, x), finished(times(vectors, _turns(vectors)), x))
+def _settled_eig(values: Tensor, vectors: Tensor, x: Tensor, scale: Tensor, /) -> EigResult:
+    vectors = take_along_axis(vectors, _order(values)[..., None, :])
+    vectors = finished(times(vectors, _turns(vectors)), x)
+    return EigResult(_settled_eigvals(values, x, scale), vectors)

@@ -24,7 +24,6 @@ from ._arithmetic import (
     leading,
     length,
     magnitude,
-    nonzero,
     on_parts,
     phase,
     rescaled,
@@ -58,7 +57,7 @@ class _Rotations:
         coupling = times(coupling, self.is_needed)
         gap = (own - other) / 2
         is_above = (gap > 0) | ((gap == 0) & (rows < partners))
-        distance = nonzero(abs(gap) + sqrt(gap * gap + squared(coupling)))
+        distance = maximum(abs(gap) + sqrt(gap * gap + squared(coupling)), NEGLIGIBLE)
         tangent = times(coupling, (2 * astype(is_above, gap.dtype) - 1) / distance)
         secant = sqrt(1 + squared(tangent))
         self.sine = times(tangent, 1 / secant)[..., None]
@@ -112,7 +111,7 @@ def eigh(a: Tensor, *, with_vectors: bool) -> tuple[Tensor, Tensor]:
     """Ascending eigenvalues from a lower triangle, and eigenvectors, which may have no rows."""
     n = a.shape[-1]
     rows = arange(n)
-    a, scale = rescaled(tril(a))
+    a, scale = rescaled(a)
     a = tril(a, k=-1) + adjoint(tril(a, k=-1)) + a.real * (rows[:, None] == rows)
     tolerance = full((), EPS)
 

@@ -2,7 +2,7 @@
 
 from .._base import dims, dtypes
 from .._ops.control import scan, while_loop
-from .._ops.creation import arange, eye, triu, zeros, zeros_like
+from .._ops.creation import arange, eye, ones_like, triu, zeros
 from .._ops.data_types import astype
 from .._ops.elementwise import abs, clip, conj, maximum, round, sqrt
 from .._ops.elementwise.complex_parts import from_parts, is_complex
@@ -13,6 +13,7 @@ from .._ops.sorting import argsort
 from .._ops.statistical import sum
 from .._ops.utility import all, any
 from .._primitives import movement
+from .._primitives.sizes import as_size
 from .._tensor.base import Tensor
 from .._tensor.registry import apply
 from ._arithmetic import (
@@ -34,26 +35,27 @@ from ._arithmetic import (
     with_leading,
 )
 from ._householder import hessenberg, identity
-from ._matrices import is_finite, refuse
+from ._matrices import refuse
 from ._products import diagonal
 
 _MOST_BALANCINGS = 200
 #: How many steps without a new eigenvalue lead to an unusual shift, and to giving up.
 _PATIENCE, _MOST_STEPS = 10, 1000
 
+_State = tuple[Tensor, ...]
+
 
 def eig(a: Tensor, *, with_vectors: bool) -> tuple[Tensor, Tensor]:
     """Eigenvalues in no order, and eigenvectors, which have meaning only if asked for."""
     n = a.shape[-1]
-    a, scale = rescaled(where(is_finite(a)[..., None, None], a, 0))
     order = _block_order(a)
     a = take_along_axis(take_along_axis(a, order[..., None], axis=-2), order[..., None, :])
     a, units = _balanced(a)
-    a, rest = rescaled(a)
+    a, scale = rescaled(a)
     h, basis = hessenberg(a, identity(a, n if with_vectors else 0, n))
     t, basis = _triangular(astype(h, dtypes.complex128), astype(basis, dtypes.complex128))
     values = diagonal(t) if is_complex(a) else _real_where_due(diagonal(t), length(t, (-2, -1)))
-    values = times(times(values, rest[..., 0]), scale[..., 0])
+    values = times(values, scale[..., 0])
     if not with_vectors:
         return values, basis
     vectors = times(basis @ _triangle_vectors(t), units)
@@ -88,17 +90,16 @@ def _balanced(a: Tensor) -> tuple[Tensor, Tensor]:
         exponent = round((log2(nonzero(across)) - log2(nonzero(down))) / 4)
         return exp2(exponent * ((across > 0) & (down > 0)))
 
-    def step(state: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    def step(state: _State) -> _State:
         count, a, units, factors = state
         factors = clip(units * factors, NEGLIGIBLE, 1 / NEGLIGIBLE) / units
         a = times(a, factors.mT / factors)
         return count + 1, a, units * factors, correction(a)
 
     factors = correction(a)
+    start: _State = zeros((), dtype=dtypes.int64), a, ones_like(factors), factors
     _, a, units, _ = while_loop(
-        lambda state: (state[0] < _MOST_BALANCINGS) & any(state[3] != 1),
-        step,
-        (zeros((), dtype=dtypes.int64), a, zeros_like(factors) + 1, factors),
+        lambda state: (state[0] < _MOST_BALANCINGS) & any(state[3] != 1), step, start
     )
     return a, units
 
@@ -124,7 +125,7 @@ def _triangular(h: Tensor, basis: Tensor) -> tuple[Tensor, Tensor]:
     """Q^H @ h @ Q, upper triangular, and basis @ Q, for a Hessenberg `h` and a unitary Q."""
     rows = arange(h.shape[-1])
 
-    def step(state: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    def step(state: _State) -> _State:
         h, basis, links, previous, stalls = state
         # The work is on the last block of linked rows.
         last = peak(links * rows, -1)
@@ -138,10 +139,9 @@ def _triangular(h: Tensor, basis: Tensor) -> tuple[Tensor, Tensor]:
     if dims.at_least(1, h.shape[-1]).settle():
         return h, basis
     counts = zeros((*h.shape[:-2], 1), dtype=dtypes.int64)
+    start: _State = h, basis, _links(h), counts, counts
     h, basis, links, *_ = while_loop(
-        lambda state: any(state[2]) & all(state[4] < _MOST_STEPS),
-        step,
-        (h, basis, _links(h), counts, counts),
+        lambda state: any(state[2]) & all(state[4] < _MOST_STEPS), step, start
     )
     return refuse(triu(h), links, "the QR algorithm did not converge"), basis
 
@@ -167,7 +167,7 @@ def _qr_step(
     """
     n = h.shape[-1]
     rows = arange(n)
-    count = peak(links * rows, None)[(0,) * links.ndim]
+    count = as_size(peak(links * rows, None)[(0,) * links.ndim]._read())
     above, below = arange(count), arange(count) + 1
     shift = times(shifts[..., None], eye(n))
     both = concat([h - shift, identity(h, n, n)], axis=-1)
