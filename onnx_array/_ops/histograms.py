@@ -19,7 +19,7 @@ def if_dense(
 
     The choice is made when the model runs.
     """
-    if dtypes.kind(x.dtype) not in "iu":
+    if dtypes.kind(x.dtype) not in "biu":
         return otherwise()
     lowest, highest = (
         apply(reductions.reduce_extreme, op, x, [0], False) for op in ("ReduceMin", "ReduceMax")

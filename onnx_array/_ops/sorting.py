@@ -11,7 +11,7 @@ from .._tensor.registry import apply, operation
 from .creation import arange
 from .data_types import astype
 from .histograms import histogram, if_dense
-from .manipulation import repeat
+from .manipulation import concat, repeat
 
 __all__ = ["argsort", "sort"]
 
@@ -36,6 +36,11 @@ def argsort(
     NaN is largest. Complex values go by real part first, and strings by code point.
     """
     axis = axis_of(axis, x.ndim)
+    if x.dtype == dtypes.bool and x.ndim == 1:
+        groups = [
+            apply(movement.flat_nonzero, mask) for mask in ((x, ~x) if descending else (~x, x))
+        ]
+        return apply(movement.with_shape, concat(groups), x.shape)
     minor, *major = _keys(x)
     order = reductions.top_k(minor, x.shape[axis], axis, descending)[1]
     for keys in major:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from .._base import dims, dtypes
@@ -29,7 +30,7 @@ def convert(x: Value, dtype: DType) -> Value:
         real, *imag = [cast(part, dtypes.real_of(dtype)) for part in parts(x)]
         return pair(real, imag[0] if imag else expand(constant(0, real.dtype), x.shape))
     if x.dtype.kind != "c":
-        return cast(_rounding_once(x, dtype), dtype)
+        return cast(_off_the_edges(_rounding_once(x, dtype), dtype), dtype)
     if dtype == dtypes.bool:
         return binary("BitwiseOr", *[cast(part, dtype) for part in parts(x)])
     raise TypeError(
@@ -43,10 +44,12 @@ def _rounding_once(x: Value, dtype: DType) -> Value:
     is_short_float = dtype.itemsize < 4 and "float" in dtype.name
     if not is_short_float or np.can_cast(x.dtype, dtypes.float32):
         return x
+    if dtypes.kind(x.dtype) in "iu" and float(ml_dtypes.finfo(dtype).max) < 2**24:  # type: ignore[no-untyped-call]
+        # An integer that float32 rounds overflows anyway.
+        return x
     if dtypes.kind(x.dtype) in "iu" and x.dtype.itemsize == 8:
         x = _rounded_to_odd(x)
-    x = cast(x, dtypes.float64)
-    x = binary("Min", binary("Max", x, constant(-(2.0**130))), constant(2.0**130))
+    x = _clipped(cast(x, dtypes.float64), -(2.0**130), 2.0**130)
     # Every tie is a number of 12 bits. Take the nearest (Veltkamp), and step off it towards x.
     scaled = binary("Mul", x, constant(2.0**41 + 1))
     nearest = binary("Sub", scaled, binary("Sub", scaled, x))
@@ -60,6 +63,24 @@ def _rounded_to_odd(x: Value) -> Value:
     marked = binary("BitwiseOr", x, binary("Add", binary("BitwiseAnd", x, mask), mask))
     fits = compare("Less", unary("Abs", cast(x, dtypes.float64)), constant(2.0**53))
     return where(fits, x, binary("BitwiseAnd", marked, unary("BitwiseNot", mask)))
+
+
+def _off_the_edges(x: Value, dtype: DType) -> Value:
+    """`x`, rounded already where it is just outside `dtype` and Cast would give NaN."""
+    if dtype not in (dtypes.float8_e5m2, dtypes.float8_e8m0fnu):
+        return x
+    x = cast(x, dtypes.float64)
+    if dtype == dtypes.float8_e5m2:
+        overflows = compare("LessOrEqual", constant(1.875 * 2**15), unary("Abs", x))
+        return binary("Mul", x, where(overflows, constant(np.inf), constant(1.0)))
+    has_value = binary(
+        "BitwiseAnd", compare("Less", constant(0.0), x), compare("Less", x, constant(1.5 * 2**127))
+    )
+    return where(has_value, _clipped(x, 2.0**-127, 2.0**127), x)
+
+
+def _clipped(x: Value, low: float, high: float) -> Value:
+    return binary("Min", binary("Max", x, constant(low)), constant(high))
 
 
 def range_conditions(number: dims.Size, dtype: DType) -> list[dims.Condition]:

@@ -12,6 +12,7 @@ from .._base.errors import AxisError
 from .._graph import shapes
 from .._graph.values import Value
 from .._ops.creation import asarray
+from .._ops.manipulation import reshape
 from .._ops.searching import argmax
 from .._ops.utility import any
 from .._primitives import control, sizes
@@ -47,21 +48,21 @@ def along_axes(axes: Integers | None, ndim: int, function: Callable[[Any], R]) -
     choices, forms = [], []
     error: Exception = AxisError(f"{len(given)} axes are too many for {ndim} dimensions")
 
-    def values(choice: tuple[int, ...]) -> list[Value]:
+    def values(choice: tuple[int, ...], _: object = None) -> list[Value]:
         leaves, structure = trees.flatten(function(choice))
         forms.append(structure)
         return [leaf._read() for leaf in leaves]
 
     for choice in itertools.combinations(range(ndim), len(given)):
         try:
-            values(choice)
+            control.trace_body(functools.partial(values, choice))
             choices.append(choice)
         except ValueError as refusal:
             error = refusal
     if not choices:
         raise error
 
-    # A set of axes is an integer with a bit for each. An axis named twice leaves too few bits.
+    # A set of axes is an integer with a bit for each. An axis named twice sets too few.
     bits = functools.reduce(operator.or_, [1 << position(axis, ndim) for axis in given])
     known = asarray([sum(1 << axis for axis in choice) for choice in choices])
     message = f"the axes must be distinct and suit the shape, as these do: {choices}"
@@ -77,6 +78,15 @@ def along_axes(axes: Integers | None, ndim: int, function: Callable[[Any], R]) -
 
     results = [sizes.check(y, is_known, ValueError, message) for y in among(0, len(choices))]
     return cast(R, trees.unflatten(forms[0], map(lazy, results)))
+
+
+def reshaped_along(axes: Integers, ndim: int, x: Tensor, view: Callable[..., Tensor]) -> Tensor:
+    """`view(x, axes)` for a function that reshapes. With lazy axes too, the result is a view."""
+    result = along_axes(axes, ndim, functools.partial(view, x))
+    if dims.is_static(shapes.sizes_of(axes)):
+        return result
+    # Even a fixed size is read from the result, so that the model checks the axes.
+    return reshape(x, [dims.of_value(result._read(), axis) for axis in range(result.ndim)])
 
 
 def position(axis: Size, ndim: int) -> Tensor:

@@ -15,7 +15,7 @@ from .._tensor.arguments import is_concrete
 from .._tensor.base import Tensor
 from .._tensor.convert import Operand, as_tensor, result_dtype, value_in
 from .._tensor.registry import apply, composite, operation
-from ._arguments import Integers, along_axes, along_axis, only
+from ._arguments import Integers, along_axes, along_axis, only, reshaped_along
 
 
 @composite
@@ -142,7 +142,7 @@ def vstack(*x: object) -> Tensor:
 def expand_dims(x: Tensor, axis: Integers) -> Tensor:
     """A view of `x` with axes of length 1 at these positions of the result."""
     ndim = x.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
-    return reshape(x, along_axes(axis, ndim, lambda a: manipulation.expand_dims(x, a)).shape)
+    return reshaped_along(axis, ndim, x, manipulation.expand_dims)
 
 
 @composite
@@ -150,7 +150,7 @@ def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
     """A view of `x` without these axes of length 1, or without all such axes."""
     if axis is None:
         axis = [i for i, size in enumerate(x.shape) if size == 1]
-    return reshape(x, along_axes(axis, x.ndim, lambda a: manipulation.squeeze(x, a)).shape)
+    return reshaped_along(axis, x.ndim, x, manipulation.squeeze)
 
 
 @composite
