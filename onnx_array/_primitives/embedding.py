@@ -13,18 +13,18 @@ from onnx import AttributeProto, helper
 from .._base import dims, dtypes
 from .._base.dims import Size
 from .._base.errors import TracingError
-from .._graph import protos, upgrades, values
+from .._graph import op_types, protos, shapes, upgrades, values
 from .._graph.annotations import Placement, placement
 from .._graph.inference import specialised
 from .._graph.opsets import FOREIGN_DOMAIN, opsets_of
 from .._graph.signatures import declared_shape
-from .._graph.values import ABSENT, DEFAULT_OPSET, Subgraph, Value
+from .._graph.values import ABSENT, DEFAULT_OPSET, OpenShape, Subgraph, Value
 from .._graph.writer import PRODUCER, Verbatim
 from . import foreign
 from .control import trace_body
 from .emit import constant
 from .movement import with_shape
-from .sizes import require
+from .sizes import require, shape_value
 
 Names: TypeAlias = ChainMap[str, Value]
 Types: TypeAlias = ChainMap[str, onnx.TypeProto]
@@ -34,6 +34,8 @@ _RANDOM = re.compile("Random.*|Bernoulli|Multinomial|Dropout")
 _SUFFIX = re.compile(r"( at (?:(?! at [/<]).)*:\d+)? #\d+\Z")
 _LITERALS = {"float": dtypes.float32, "int": dtypes.int64, "string": dtypes.string}
 _SHORT_LIST = 64
+_BROADCASTING = op_types.element_wise_binary_op_types() | op_types.element_wise_op_cmp_types()
+_UNARY_LIKE = op_types.unary_like_op_types()
 
 _draws = itertools.count()
 
@@ -70,10 +72,10 @@ def _as_declared(y: Value, info: onnx.ValueInfoProto, bound: Mapping[str, Size])
         y = foreign.typed_node("Identity", [y], ranked)
     if declared is None or len(declared) != y.ndim:
         return y
-    shape, source = list(y.shape), y
+    shape = list(y.shape)
     for axis, size in enumerate(declared):
         want = bound.get(size) if isinstance(size, str) else size
-        if want is not None and dims.same(shape[axis], dims.of_value(source, axis)):
+        if want is not None and _is_open(shape[axis]):
             message = f"the output {info.name!r} lacks the shape {declared} that its model declares"
             y = require(y, dims.equal(shape[axis], want), ValueError, message)
             shape[axis] = want
@@ -85,6 +87,7 @@ class _Reader:
 
     def __init__(self, model: onnx.ModelProto, sizes: Mapping[str, Size]) -> None:
         self.opsets, self.sizes = opsets_of(model), sizes
+        self.depth = 0
         self.is_ours = model.producer_name == PRODUCER
         self.devices = {each.name: each for each in model.configuration}
 
@@ -122,8 +125,13 @@ class _Reader:
             )
         if any(x.op == "Entries" for x in inputs):
             return [foreign.read_entries(node, inputs[0])]
-        if not node.domain and not node.device_configurations and (y := _known(node, inputs)):
-            return [y]
+        if not node.domain and not node.device_configurations:
+            if node.op_type == "Constant" and len(node.attribute) == 1:
+                return [_constant(node.attribute[0])]
+            # The shapes that a loop body declares may hold for its first turn only.
+            is_sure = self.is_ours or not self.depth
+            if node.op_type == "Shape" and is_sure and (y := _known_shape(node, inputs[0])):
+                return [y]
         if upgrades.is_outdated(node, opset):
             fed = dict(zip(node.input, inputs, strict=True))
             given = ChainMap({name: foreign.type_of(x) for name, x in fed.items()}, types)
@@ -151,6 +159,8 @@ class _Reader:
         results = [foreign.typed(types.get(name), self.sizes) for name in node.output]
         if len(results) == 1:
             dtype, shape, notes = results[0]
+            if not node.domain and not notes and any(size is None for size in shape):
+                shape = _completed(shape, node.op_type, inputs)
             return [values.node(op, inputs, dtype, shape, attrs | notes, label)]
         attrs["outputs"] = len(results)
         attrs["@skipped"] = tuple(i for i, name in enumerate(node.output) if not name)
@@ -180,7 +190,9 @@ class _Reader:
             inputs.update({x.name: foreign.typed_input(x.type, self.sizes) for x in graph.input})
             return self.graph(graph, names.new_child(dict(inputs)), types)
 
+        self.depth += 1
         traced, _ = trace_body(body)
+        self.depth -= 1
         return dataclasses.replace(traced, inputs=tuple(inputs.values()))
 
     def placements(self, node: onnx.NodeProto) -> tuple[Placement, ...]:
@@ -203,17 +215,35 @@ def _look_up(names: Mapping[str, Value], name: str) -> Value:
     return names[name]
 
 
-def _known(node: onnx.NodeProto, inputs: Sequence[Value]) -> Value | None:
-    """The result of a node that is a constant, or that reads sizes which are known."""
-    if node.op_type == "Constant" and len(node.attribute) == 1:
-        content = helper.get_attribute_value(attribute := node.attribute[0])
-        if attribute.name == "value":
-            return values.literal(protos.read_tensor(content))
-        dtype = _LITERALS[attribute.name.removeprefix("value_").removesuffix("s")]
-        if dtype == dtypes.string:
-            content = [x.decode() for x in content] if attribute.strings else attribute.s.decode()
-        return constant(content, dtype)
-    return None
+def _constant(attribute: AttributeProto) -> Value:
+    """The result of a Constant node."""
+    content = helper.get_attribute_value(attribute)
+    if attribute.name == "value":
+        return values.literal(protos.read_tensor(content))
+    dtype = _LITERALS[attribute.name.removeprefix("value_").removesuffix("s")]
+    if dtype == dtypes.string:
+        content = content.decode() if isinstance(content, bytes) else [x.decode() for x in content]
+    return constant(content, dtype)
+
+
+def _known_shape(node: onnx.NodeProto, x: Value) -> Value | None:
+    """The result of a Shape node without its operand, which then need not exist all at once."""
+    bounds = {each.name: each.i for each in node.attribute}
+    sizes = x.shape[bounds.get("start") : bounds.get("end")]
+    return None if "@type" in x.attrs or any(map(_is_open, sizes)) else shape_value(sizes)
+
+
+def _is_open(size: Size) -> bool:
+    return any(atom.kind == "value" for atom in dims.atoms_of(size))
+
+
+def _completed(shape: OpenShape, op_type: str, inputs: Sequence[Value]) -> OpenShape:
+    """An inferred shape, with its unknown sizes from our own rules where they apply."""
+    operands = inputs if op_type in _BROADCASTING else inputs[: op_type in _UNARY_LIKE]
+    if not operands or any("@type" in x.attrs for x in operands):
+        return shape
+    ours = shapes.broadcast(*[x.shape for x in operands])
+    return [n if size is None else size for size, n in zip(shape, ours, strict=True)]
 
 
 def _quantized(x: Value, note: onnx.TensorAnnotation, names: Mapping[str, Value]) -> Value:

@@ -57,8 +57,9 @@ class Model:
 
     __module__ = "onnx_array"
 
-    def __init__(self, stored: Stored, providers: Providers | None, token: str) -> None:
-        self._stored, self._providers, self._token = stored, providers, token
+    def __init__(self, stored: Stored, providers: Providers | None = None, token: str = "") -> None:
+        self._stored, self._providers = stored, providers
+        self._token = token or uuid.uuid4().hex
         self._parameters = Parameters(stored.model.graph)
         #: The names of the inputs that have no default, in order.
         self.input_names: tuple[str, ...] = self._parameters.names
@@ -171,7 +172,7 @@ def load(
     """
     try:
         check_providers(providers)
-        return Model(store(*read_model(path_or_model)), providers, uuid.uuid4().hex)
+        return Model(store(*read_model(path_or_model)), providers)
     except USER_ERRORS as error:
         blame(error, "load")
         raise
