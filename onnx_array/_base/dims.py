@@ -22,6 +22,9 @@ from .scalars import Symbolic
 
 _LONGEST_KEY = 200
 _CASE_SPLITS = 4
+#: A derived length with more atoms than this is read from its tensor instead.
+_SIMPLE_WEIGHT = 32
+MAX_DEPTH, MAX_WEIGHT = 100, 10_000
 
 
 @dataclass(frozen=True, order=True)
@@ -38,6 +41,9 @@ class Atom:
     args: tuple[Any, ...] = field(compare=False)
     low: float = field(compare=False)
     high: float = field(compare=False)
+    #: How deeply atoms nest in this one, and how many it takes to write it out.
+    depth: int = field(compare=False, default=0)
+    weight: int = field(compare=False, default=1)
 
 
 Terms: TypeAlias = dict[tuple[Atom, ...], int]
@@ -220,7 +226,21 @@ def _function(kind: str, args: tuple[Size, ...], text: str, low: float, high: fl
     key = f"{kind}({', '.join(arg.key if isinstance(arg, Dim) else str(arg) for arg in args)})"
     if len(key) > _LONGEST_KEY:
         key, text = hashlib.sha256(key.encode()).hexdigest(), "?"
-    return Dim({(Atom(key, text, kind, args, low, high),): 1})
+    inner = [atom for arg in args for atoms in terms_of(arg) for atom in atoms]
+    depth = 1 + max(atom.depth for atom in inner)
+    weight = 1 + sum(atom.weight for atom in inner)
+    if depth > MAX_DEPTH or weight > MAX_WEIGHT:
+        raise TracingError(
+            f"arithmetic on a dynamic size is nested more than {MAX_DEPTH} deep or has more than "
+            f"{MAX_WEIGHT:,} terms; compute with the tensor asarray(size) instead"
+        )
+    return Dim({(Atom(key, text, kind, args, low, high, depth, weight),): 1})
+
+
+def if_simple(size: Size) -> Size | None:
+    """`size`, unless it is too involved to help: a long chain of slices would grow it forever."""
+    weight = sum(atom.weight for atoms in terms_of(size) for atom in atoms)
+    return size if weight <= _SIMPLE_WEIGHT else None
 
 
 def sole_atom(size: Size) -> Atom | None:

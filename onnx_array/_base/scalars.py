@@ -85,7 +85,8 @@ class Scalar(Symbolic):
     def __repr__(self) -> str:
         if self.op == "Value":
             return f"<{self.python_type.__name__}>"
-        return f"{self.op.lower()}({', '.join(map(str, self.args))})"
+        args = ["..." if isinstance(arg, Scalar) else str(arg) for arg in self.args]
+        return f"{self.op.lower()}({', '.join(args)})"
 
     __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = Symbolic._refuse
     __hash__ = object.__hash__

@@ -94,6 +94,8 @@ def select_many(x: Value, indices: Sequence[Value], axes: Sequence[int], in_fron
             x = movement.reshape(
                 x, (*x.shape[:axis], dims.size_of(covered), *x.shape[axis + len(covered) :])
             )
+            if len(indices) == 1 and not in_front:
+                return movement.compress(x, movement.flatten(index), axis)
             index = movement.flat_nonzero(index)
             merged += len(covered) - 1
         positions.append(index)

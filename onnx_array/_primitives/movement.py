@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .._base import dims, dtypes
 from .._base.dims import Shape, Size
 from .._graph import shapes
-from .._graph.values import Value
+from .._graph.values import OpenShape, Value
 from .._runtime.kernels import carrier
 from .casts import carried, cast
 from .emit import emit, failure, ints, joined, parts, per_part
@@ -123,7 +123,11 @@ def slice_axis(x: Value, axis: int, start: Size | None, stop: Size | None, step:
     vectors = [
         shape_value((max(-_END, min(n, _END)) if isinstance(n, int) else n,)) for n in bounds
     ]
-    return carried("Slice", [x], shapes.replaced(x.shape, axis, length), vectors)
+    return carried("Slice", [x], _simplified(shapes.replaced(x.shape, axis, length), axis), vectors)
+
+
+def _simplified(shape: Sequence[Size], axis: int) -> OpenShape:
+    return [dims.if_simple(size) if i == axis else size for i, size in enumerate(shape)]
 
 
 def concat(pieces: Sequence[Value], axis: int) -> Value:
@@ -151,16 +155,18 @@ def concat(pieces: Sequence[Value], axis: int) -> Value:
     ]
     if len(kept) <= 1:
         return (kept or checked)[0]
-    return carried("Concat", kept, shape, axis=axis)
+    return carried("Concat", kept, _simplified(shape, axis), axis=axis)
 
 
 @per_part
 def tile(x: Value, repeats: Shape) -> Value:
     """`x` repeated whole along each axis."""
-    if all(dims.same(count, 1) for count in repeats):
-        return x
-    shape = [size * count for size, count in zip(x.shape, repeats, strict=True)]
-    return carried("Tile", [x], shape, [shape_value(repeats)])
+    # The Tile kernel refuses results beyond 4 GB.
+    for axis, (size, count) in reversed(list(enumerate(zip(x.shape, repeats, strict=True)))):
+        if not dims.same(count, 1):
+            copies = expand(unsqueeze(x, [axis]), shapes.replaced(x.shape, axis, count, size))
+            x = reshape(copies, shapes.replaced(x.shape, axis, count * size))
+    return x
 
 
 def iota(length: Size) -> Value:
@@ -185,6 +191,9 @@ def check_index(index: int, size: int) -> None:
 @per_part
 def gather(x: Value, indices: Value, axis: int) -> Value:
     """The slices of `x` at `indices` along `axis`. Negative indices count from the end."""
+    if x.ndim == indices.ndim == 1:
+        # On a vector this kernel is five times as fast.
+        return gather_elements(x, indices, 0)
     shape = shapes.replaced(x.shape, axis, *indices.shape)
     indices = _indices(indices, x.shape[axis])
     return carried("Gather", [x], shape, [indices], label=_OUT_OF_RANGE, axis=axis)
@@ -237,3 +246,11 @@ def flatten(x: Value) -> Value:
 def flat_nonzero(mask: Value) -> Value:
     """The positions of the true elements of the flattened `mask`."""
     return squeeze(nonzero(flatten(mask)), [0])
+
+
+@per_part
+def compress(x: Value, mask: Value, axis: int) -> Value:
+    """The slices of `x` along `axis` where a vector of that length is true."""
+    # Every selection by one mask has the same length; NonZero runs only if that is asked for.
+    shape = shapes.replaced(x.shape, axis, *flat_nonzero(mask).shape)
+    return carried("Compress", [x], shape, [mask], axis=axis)

@@ -14,7 +14,7 @@ from .elementwise import binary, compare, divmod_, unary, where
 from .emit import constant, emit, failure, ints, per_part
 
 
-def _shape(x: Value, length: int, **span: int) -> Value:
+def _shape(x: Value, length: int, **span: Any) -> Value:
     return emit("Shape", [cast(x, carrier("Shape", x.dtype))], dtypes.int64, (length,), **span)
 
 
@@ -87,8 +87,23 @@ def number_value(number: Any) -> Value:
     if number.op == "Value":
         source: Value = number.args[0]
         return source
-    args = [cast(number_value(arg), dtypes.float64) for arg in number.args]
-    return unary(number.op, *args) if len(args) == 1 else binary(number.op, *args)
+    # A loop such as `t += 1 / n` makes a long chain, so each link is emitted once, oldest first.
+    made = values.current_scope().interned
+    pending = [] if number in made else [number]
+    kept = []  # Outside a trace, `made` alone keeps nothing alive.
+    while pending:
+        last = pending[-1]
+        if waiting := [x for x in last.args if _is_computed(x) and x not in made]:
+            pending += waiting
+            continue
+        args = [cast(number_value(x), dtypes.float64) for x in pending.pop().args]
+        made[last] = value = unary(last.op, *args) if len(args) == 1 else binary(last.op, *args)
+        kept.append(value)
+    return made[number]
+
+
+def _is_computed(number: Any) -> bool:
+    return isinstance(number, Scalar) and number.op != "Value"
 
 
 def condition_value(condition: Condition) -> Value:

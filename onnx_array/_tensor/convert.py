@@ -5,10 +5,12 @@ from typing import Any, TypeAlias
 
 import array_api_compat
 import numpy as np
+import onnx
 
 from .._base import dtypes
 from .._base.dtypes import Array, DType
 from .._base.scalars import Symbolic
+from .._graph import protos
 from .._graph.values import Value
 from .._primitives import movement
 from .._primitives.convert import convert, scalar_value
@@ -32,6 +34,11 @@ def to_tensor(obj: Any, dtype: DType | None = None, copy: bool | None = None) ->
     """A tensor from anything that is not one yet."""
     if is_symbolic(obj):
         return lazy(_assemble(obj, dtype or result_dtype(*_leaves(obj))))
+    if isinstance(obj, (onnx.TensorProto, onnx.SparseTensorProto)):
+        if copy is False:
+            raise ValueError("a tensor cannot be made from a proto without a copy")
+        is_dense = isinstance(obj, onnx.TensorProto)
+        obj, copy = protos.read_tensor(obj) if is_dense else protos.read_sparse(obj), True
     if array_api_compat.is_array_api_obj(obj) and not hasattr(obj, "__array__"):
         obj = np.from_dlpack(obj)
     if isinstance(obj, np.ma.MaskedArray) and np.ma.is_masked(obj):
