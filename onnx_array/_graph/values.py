@@ -25,9 +25,12 @@ import numpy as np
 from .._base import dims, dtypes
 from .._base.dims import Shape, Size
 from .._base.dtypes import Array, DType
+from .._base.errors import TracingError
 from .._base.locks import TABLES
 
 DEFAULT_OPSET = 21
+#: The most nodes in one graph.
+MAX_NODES = 1_000_000
 
 #: A shape in which None marks a length that depends on the data.
 OpenShape: TypeAlias = Iterable[Size | None]
@@ -44,8 +47,16 @@ class Origin(NamedTuple):
 class Scope:
     """A graph or subgraph being recorded, with the values made in it so far."""
 
-    def __init__(self, parent: Scope | None = None, opset: int = DEFAULT_OPSET) -> None:
+    def __init__(
+        self,
+        parent: Scope | None = None,
+        opset: int = DEFAULT_OPSET,
+        *,
+        is_one_operation: bool = False,
+    ) -> None:
         self.parent = parent
+        #: Whether the graph serves the eager calls of an operation.
+        self.is_one_operation: bool = parent.is_one_operation if parent else is_one_operation
         #: Operators up to this opset may be used freely; newer ones only where they must be.
         self.opset: int = parent.opset if parent else opset
         self.interned: MutableMapping[Hashable, Value] = {}
@@ -117,6 +128,11 @@ class Value:
         """The number of axes."""
         return len(self.shape)
 
+    @property
+    def operator(self) -> str:
+        """`op`, without the prefix that marks the standard nodes of an embedded model."""
+        return self.op.removeprefix("ai.onnx:")
+
     def __repr__(self) -> str:
         return f"<{self.op} {dtypes.name(self.dtype)}{list(self.shape)}>"
 
@@ -177,6 +193,11 @@ def node(
         if found := scope.interned.get(key):
             return found
         scope = scope.parent
+    if len(home.interned) >= MAX_NODES:
+        raise TracingError(
+            f"the graph has more than {MAX_NODES:,} nodes; write a long Python loop with scan or "
+            "while_loop"
+        )
     value = home.interned[key] = Value(op, inputs, attrs, dtype, shape)
     value.label, value.scope, value.origin = label, home, now.origin if now else None
     return value

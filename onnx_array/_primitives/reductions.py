@@ -6,18 +6,27 @@ import numpy as np
 
 from .._base import dims, dtypes
 from .._graph import shapes
-from .._graph.values import Value
+from .._graph.cutting import PER_BLOCK
+from .._graph.values import Value, current_scope
 from .._runtime.kernels import carrier
 from .casts import carried, cast
 from .elementwise import binary, classify, single, where
 from .emit import constant, emit, emit_many, ints, per_part
-from .movement import expand, reshape, squeeze, transpose, unsqueeze
+from .movement import expand, reshape, slice_axis, squeeze, transpose, unsqueeze
 from .sizes import require, shape_value
 
 #: float32 sums of up to this many terms keep NumPy's accuracy; longer ones run in float64.
 _SHORT_SUM = 256
-#: The label of the reduction in `anywhere`.
-PER_BLOCK = "[Hint] any block of rows may answer for itself"
+
+
+def surely(condition: dims.Condition) -> bool:
+    """Whether a condition that only decides the speed is known to hold.
+
+    An eager operation may have a session for each answer. A user's function is not traced twice.
+    """
+    if current_scope().is_one_operation:
+        return bool(condition.settle())
+    return bool(condition.within(*dims.bounds(condition.size)))
 
 
 def merge_to_last(x: Value, axes: Sequence[int]) -> Value:
@@ -42,7 +51,7 @@ def reduce_sum(x: Value, axes: Sequence[int], keepdims: bool) -> Value:
         return x
     if dtypes.kind(x.dtype) == "f":
         count = dims.size_of(tuple(x.shape[axis] for axis in axes))
-        is_short = x.dtype == dtypes.float64 or dims.at_least(_SHORT_SUM, count).settle()
+        is_short = x.dtype == dtypes.float64 or surely(dims.at_least(_SHORT_SUM, count))
         return cast(
             reduce("ReduceSum", x if is_short else cast(x, dtypes.float64), axes, keepdims), x.dtype
         )
@@ -112,6 +121,9 @@ def cumulate(x: Value, op: str, axis: int) -> Value:
 
 def top_k(x: Value, k: dims.Size, axis: int, largest: bool) -> tuple[Value, Value]:
     """The `k` largest or smallest elements in order, and their indices. Stable; NaN is largest."""
+    if dims.same(k, 0):
+        empty = slice_axis(x, axis, 0, 0)
+        return empty, expand(ints(0), empty.shape)
     keys = _ordered(x)
     keys = cast(keys, carrier("TopK", keys.dtype))
     shape = shapes.replaced(x.shape, axis, k)

@@ -13,6 +13,7 @@ from .._graph import values
 from .._graph.values import DEFAULT_OPSET, Value
 from .._primitives.cases import Guards, Outcome, explore
 from .._tensor.base import Tensor
+from .._tensor.containers import LazyContainer
 from .._tensor.convert import as_tensor
 from .._tensor.lazy import lazy
 
@@ -78,7 +79,7 @@ def trace(
     def once() -> Outcome:
         tensors: list[Tensor] = list(map(lazy, inputs))
         results, form = call(tensors)
-        return Outcome([as_tensor(x)._read() for x in (*tensors, *results)], form)
+        return Outcome(list(map(_value_of, (*tensors, *results))), form)
 
     with values.entered(values.Scope(opset=opset)) as scope:
         outcome, guards = explore(once, sizes or {}, assumed)
@@ -86,6 +87,10 @@ def trace(
     after, outputs = outcome.values[: len(inputs)], outcome.values[len(inputs) :]
     written = {i: x for i, x in enumerate(after) if x is not inputs[i]}
     return Trace(outputs, outcome.structure, written, guards, list(scope.captured.values()))
+
+
+def _value_of(leaf: Any) -> Value:
+    return leaf.value if isinstance(leaf, LazyContainer) else as_tensor(leaf)._read()
 
 
 def leaf_names(tree: Any, prefix: str) -> Iterator[str]:

@@ -30,6 +30,7 @@ _wrap = _binding.OrtValue.ortvalue_from_numpy
 #: The types that the binding does not take or give as NumPy arrays.
 _OPAQUE = {code for code, row in dtypes.BY_CODE.items() if row.np_dtype.type.__module__ != "numpy"}
 _LABEL = re.compile(r"Name:'\[(\w+)\] (.*?) #\d+' Status", re.DOTALL)
+_SOURCE_LINE = re.compile(r"Name:'\w+( at .*?:\d+) #\d+")
 
 
 def _run_options() -> Any:
@@ -102,8 +103,8 @@ class Session:
         self.inputs = [info.name for info in graph.input]
         self.outputs = [info.name for info in graph.output]
         types = {info.type.tensor_type.elem_type for info in (*graph.input, *graph.output)}
-        #: Whether `writer` can serve this model.
-        self.can_bind = not types & {*_OPAQUE, onnx.TensorProto.STRING}
+        self._can_bind = not types & {*_OPAQUE, onnx.TensorProto.STRING, onnx.TensorProto.UNDEFINED}
+        self._gives_opaque = any(y.type.tensor_type.elem_type in _OPAQUE for y in graph.output)
         #: Takes `outputs`, feeds by name and `RUN_OPTIONS`; its errors are yet to be `explained`.
         #: The binding beneath InferenceSession skips checks that cost as much as a small kernel.
         self.bare_run: Callable[..., list[Array]] = (
@@ -131,18 +132,21 @@ class Session:
             options.terminate = True
 
     def writer(self) -> Callable[[Sequence[Array], Sequence[Array]], None]:
-        """A function, for one thread, that runs the model into given C-contiguous arrays."""
+        """A function, for one thread, that runs the model into given arrays."""
         session = self._session._sess
         binding = _binding.SessionIOBinding(session)
 
         def write(arrays: Sequence[Array], targets: Sequence[Array]) -> None:
+            if not (self._can_bind and all(target.flags.c_contiguous for target in targets)):
+                for target, result in zip(targets, self.run(arrays), strict=True):
+                    target[...] = result
+                return
             # The binding holds only addresses, so these must live until the run ends.
-            feeds = [_wrap(np.asarray(array, order="C"), _DEVICE) for array in arrays]
-            places = [_wrap(target, _DEVICE) for target in targets]
+            feeds = [np.asarray(array, order="C") for array in arrays]
             for name, feed in zip(self.inputs, feeds, strict=True):
-                binding.bind_ortvalue_input(name, feed)
-            for name, place in zip(self.outputs, places, strict=True):
-                binding.bind_ortvalue_output(name, place)
+                binding.bind_ortvalue_input(name, _wrap(feed, _DEVICE))
+            for name, target in zip(self.outputs, targets, strict=True):
+                binding.bind_ortvalue_output(name, _wrap(target, _DEVICE))
             try:
                 session.run_with_iobinding(binding, RUN_OPTIONS)
             except Exception as error:
@@ -151,12 +155,25 @@ class Session:
         return write
 
     def _run_opaque(self, outputs: list[str], feeds: dict[str, Array], options: Any) -> list[Array]:
+        if not self._gives_opaque:
+            mixed = {name: _to_ort(x) if _is_opaque(x) else x for name, x in feeds.items()}
+            return self._session.run(outputs, mixed, options)  # type: ignore[no-any-return]
         values = {name: _to_ort(array) for name, array in feeds.items()}
         return list(map(_from_ort, self._session.run_with_ort_values(outputs, values, options)))
 
 
+def _is_opaque(feed: object) -> bool:
+    return isinstance(feed, np.ndarray) and dtypes.TABLE[feed.dtype].code in _OPAQUE
+
+
 def _to_ort(array: Array) -> Any:
     code = dtypes.TABLE[array.dtype].code
+    if array.dtype == dtypes.string:
+        # The binding makes no value of strings, but a model does.
+        text = helper.make_node("Constant", [], ["y"], value=numpy_helper.from_array(array))
+        graph = helper.make_graph([text], "text", [], [onnx.ValueInfoProto(name="y")])
+        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 21)])
+        return Session(model)._session.run_with_ort_values(["y"], {})[0]
     if code not in _OPAQUE:
         return ort.OrtValue.ortvalue_from_numpy(np.asarray(array, order="C"))
     value = ort.OrtValue.ortvalue_from_shape_and_type(array.shape, code)
@@ -187,7 +204,8 @@ def explained(error: Exception, action: str) -> Exception:
         return kind(message) if kind and is_known else ValueError(message)
     if action == "load":
         return RuntimeError(f"onnxruntime {ort.__version__} cannot load the graph: {text}")
-    return ValueError(f"the inputs do not fit the computation; onnxruntime says: {text}")
+    line = "".join(_SOURCE_LINE.findall(text)[-1:])
+    return ValueError(f"the inputs do not fit the computation{line}; onnxruntime says: {text}")
 
 
 @cache

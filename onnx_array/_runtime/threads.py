@@ -4,6 +4,7 @@ import contextlib
 import functools
 import operator
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -72,6 +73,19 @@ def aside(function: Callable[..., T], *args: object) -> T:
     except RuntimeError:
         return function(*args)
     return future.result()
+
+
+class Turns:
+    """A lock for long work. A forked child gets a new one, as it lacks the thread that held it."""
+
+    def __init__(self) -> None:
+        self._locks: dict[int, threading.RLock] = {}
+
+    def __enter__(self) -> None:
+        self._locks.setdefault(os.getpid(), threading.RLock()).acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._locks[os.getpid()].release()
 
 
 @functools.lru_cache(maxsize=2)

@@ -185,7 +185,7 @@ class Call:
         ]
 
     def _compile(self, is_exact: bool) -> Compiled:
-        with values.entered(values.Scope(opset=newest_opset())):
+        with values.entered(values.Scope(opset=newest_opset(), is_one_operation=True)):
             inputs = self._inputs(is_exact)
             stand_ins: list[Any] = []
             sources: dict[str, tuple[int, int | None]] = {}
@@ -203,7 +203,9 @@ class Call:
                     stand_ins.append(Scalar("Value", (x,), type(item)))
             known = _read_sizes(sources, self.feeds)
             outcome, guards = explore(lambda: self._trace(iter(stand_ins)), known)
-        return Compiled(Program(inputs, outcome.values).run, outcome.structure, guards, sources)
+        return Compiled(
+            Program(inputs, outcome.values).run_whole, outcome.structure, guards, sources
+        )
 
     def _trace(self, stand_ins: Iterator[Any]) -> Outcome:
         items = [
