@@ -34,29 +34,21 @@ def pieces(number, bits, count):
     yield number
 
 
-def convergents(number):
-    """The numerators and denominators of the best fractions for `number`."""
-    p, q, previous_p, previous_q = 1, 0, 0, 1
-    while True:
-        whole = int(mp.floor(number))
-        p, q, previous_p, previous_q = whole * p + previous_p, whole * q + previous_q, p, q
-        yield p, q
-        number = 1 / (number - whole)
+def digits(number, bits, count):
+    """The first digits of `number`, which is below 1, in base 2 ** `bits`."""
+    return [int(mp.ldexp(number, bits * place)) % 2**bits for place in range(1, count + 1)]
 
 
-def huge_quarter_turn():
-    """A multiple of the largest float64 spacing that is very near an odd multiple of pi / 2."""
-    spacing = mpf(2) ** 971
-    fractions = itertools.takewhile(lambda f: f[1] < 2**53, convergents(spacing / (mp.pi / 2)))
-    angle = [q for p, q in fractions if p % 2][-1] * spacing
-    return angle, mp.sin(angle), mp.cos(angle)
+def pair(number):
+    """The nearest float and what it lacks."""
+    return float(number), float(number - float(number))
 
 
-def show(comment, name, numbers):
+def show(comment, name, entries):
     """Print one constant."""
     print(f"\n#: {comment}\n{name} = (")
-    for number in numbers:
-        print(f"    {float(number)!r},")
+    for entry in entries:
+        print(f"    {entry if isinstance(entry, (int, tuple)) else float(entry)!r},")
     print(")")
 
 
@@ -73,9 +65,13 @@ def main():
             fit = even_fit(function, mpf(limit), TOLERANCES[dtype])
             show(f"{text} in powers of x * x, for |x| <= {limit}.", f"{name}_{dtype.upper()}", fit)
     show("Pi as a sum. All terms but the last have 26 bits.", "PI_PIECES", pieces(+mp.pi, 26, 5))
+    show("Pi as a sum of two floats.", "PI", pair(+mp.pi))
+    show("log(2) as a sum of two floats.", "LOG_2", pair(mp.log(2)))
+    for name, function, steps in [("log", mp.log, range(11, 24)), ("atan", mp.atan, range(17))]:
+        comment = f"{name}(n / 16) for n from {steps[0]} to {steps[-1]}, as sums of two floats."
+        show(comment, f"{name.upper()}_TABLE", [pair(function(mpf(n) / 16)) for n in steps])
     mp.prec = 1500
-    comment = "A huge angle whose cosine is nearly zero, its sine, and its cosine."
-    show(comment, "HUGE_QUARTER_TURN", huge_quarter_turn())
+    show("The digits of 1 / pi in base 2 ** 26.", "INVERSE_PI_DIGITS", digits(1 / mp.pi, 26, 45))
 
 
 if __name__ == "__main__":

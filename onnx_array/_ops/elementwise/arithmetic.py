@@ -10,10 +10,10 @@ from ..._tensor.lazy import lazy
 from ..._tensor.registry import apply, operation
 from ..data_types import astype
 from ..searching import where
-from .blocks import indicator, square_root
-from .complex_parts import from_parts, is_complex
-from .floating import floor, is_negative, isfinite, isinf
-from .promotion import binary, in_one_dtype, kernel, unary
+from .blocks import clamp, indicator, rescaling, square_root, unit_sign
+from .complex_parts import Parts, from_parts, is_complex, on_parts
+from .floating import floor, isfinite, isinf
+from .promotion import binary, in_one_dtype, kernel, known_number, unary
 
 __all__ = [
     "abs",
@@ -53,14 +53,22 @@ def subtract(x1: Tensor, x2: Tensor, /) -> Tensor:
     return kernel("Sub", x1, x2)
 
 
-@binary("biufc")
-def multiply(x1: Tensor, x2: Tensor, /) -> Tensor:
-    """x1 * x2."""
-    if is_complex(x1):
-        return from_parts(
-            x1.real * x2.real - x1.imag * x2.imag, x1.real * x2.imag + x1.imag * x2.real
-        )
-    return x1 & x2 if x1.dtype == dtypes.bool else kernel("Mul", x1, x2)
+@operation
+def multiply(x1: Operand, x2: Operand, /) -> Tensor:
+    """x1 * x2. A real factor scales each part of a complex one."""
+    dtype = result_dtype(x1, x2)
+    dtypes.require_kind(dtype, "biufc")
+
+    def body(a: Tensor, b: Tensor) -> Tensor:
+        if not is_complex(a):
+            return a & b if dtype == dtypes.bool else kernel("Mul", a, b)
+        if _is_real(x1):
+            return from_parts(a.real * b.real, a.real * b.imag)
+        if _is_real(x2):
+            return from_parts(a.real * b.real, a.imag * b.real)
+        return from_parts(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+
+    return in_one_dtype(body, dtype, x1, x2)
 
 
 @operation
@@ -68,19 +76,37 @@ def divide(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 / x2. Integers divide in float64."""
     dtype = result_dtype(x1, x2)
     dtypes.require_kind(dtype, "biufc")
-    return in_one_dtype(_divide, dtypes.promote(dtype, float), x1, x2)
+
+    def body(a: Tensor, b: Tensor) -> Tensor:
+        if not is_complex(a):
+            return kernel("Div", a, b)
+        if _is_real(x2):
+            return from_parts(a.real / b.real, a.imag / b.real)
+        return on_parts(_quotient if dtype == dtypes.complex64 else _rescaled_quotient, a, b)
+
+    return in_one_dtype(body, dtypes.promote(dtype, float), x1, x2)
 
 
-def _divide(x1: Tensor, x2: Tensor) -> Tensor:
-    if not is_complex(x1):
-        return kernel("Div", x1, x2)
-    a, b, c, d = x1.real, x1.imag, x2.real, x2.imag
-    # Smith's method, turned so that |c| >= |d|.
-    turn = abs(c) < abs(d)
-    a, b, c, d = where(turn, b, a), where(turn, -a, b), where(turn, d, c), where(turn, -c, d)
-    ratio = where(d == 0, d, d / c)
-    scale = c + d * ratio
-    return from_parts((a + b * ratio) / scale, (b - a * ratio) / scale)
+def _is_real(x: Operand) -> bool:
+    return result_dtype(x).kind != "c"
+
+
+def _quotient(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> Parts:
+    """(a + bj) / (c + dj) by Smith's method, in which one of `p` and `q` is 1 or -1."""
+    size = maximum(abs(c), abs(d))
+    limited = clamp(size, 2.0**-1000, 2.0**1000)
+    p, q = (clamp(part / limited, -1, 1) for part in (c, d))
+    # Dividing by zero divides each part by zero.
+    p = p + indicator(size == 0, p)
+    divisor = c * p + d * q
+    return (a * p + b * q) / divisor, (b * p - a * q) / divisor
+
+
+def _rescaled_quotient(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> Parts:
+    """`_quotient` for parts that may be at either end of float64's range."""
+    top, bottom = (square_root(rescaling(abs(x) + abs(y))) for x, y in ((a, b), (c, d)))
+    real, imag = _quotient(a * top, b * top, c * bottom, d * bottom)
+    return real * (bottom / top), imag * (bottom / top)
 
 
 @unary("iufc")
@@ -109,12 +135,6 @@ def square(x: Tensor, /) -> Tensor:
     return x * x
 
 
-def power_of_two_scale(size: Tensor) -> Tensor:
-    """An exact factor that takes the float64 `size` to where its square is a normal number."""
-    grow, shrink = (indicator(mask, size) for mask in (size < 2.0**-400, size > 2.0**400))
-    return (1 + grow * 2.0**600) / (1 + shrink * 2.0**600)
-
-
 @binary("f")
 def hypot(x1: Tensor, x2: Tensor, /) -> Tensor:
     """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
@@ -122,7 +142,7 @@ def hypot(x1: Tensor, x2: Tensor, /) -> Tensor:
     if x1.dtype == dtypes.float32:
         length = astype(square_root(a * a + b * b), x1.dtype)
     else:
-        scale = power_of_two_scale(abs(a) + abs(b))
+        scale = rescaling(abs(a) + abs(b))
         length = square_root(square(a * scale) + square(b * scale)) / scale
     return where(isinf(x1) | isinf(x2), np.inf, length)
 
@@ -138,10 +158,15 @@ def abs(x: Tensor, /) -> Tensor:
 @unary("iufc")
 def sign(x: Tensor, /) -> Tensor:
     """-1, 0 or 1; for a complex number, x / abs(x)."""
-    if is_complex(x):
-        modulus = where(x == 0, 1, abs(x))
-        return from_parts(x.real / modulus, x.imag / modulus)
-    return kernel("Sign", x)
+    return on_parts(_direction, x) if is_complex(x) else kernel("Sign", x)
+
+
+def _direction(a: Tensor, b: Tensor) -> Parts:
+    scale = rescaling(abs(a) + abs(b))
+    # Adding zero drops the sign of a zero.
+    a, b = a * scale + 0.0, b * scale + 0.0
+    modulus = maximum(square_root(a * a + b * b), 2.0**-1000)
+    return a / modulus, b / modulus
 
 
 def _divmod(x1: Tensor, x2: Tensor) -> tuple[Tensor, Tensor]:
@@ -150,10 +175,7 @@ def _divmod(x1: Tensor, x2: Tensor) -> tuple[Tensor, Tensor]:
         return lazy(quotient), lazy(rest)
     truncated = apply(elementwise.fmod, x1, x2)
     is_short = (truncated != 0) & ((truncated < 0) != (x2 < 0))
-    zero = where(is_negative(x2), -0.0, 0.0)
-    modulus = where(
-        truncated == 0, astype(zero, x1.dtype), where(is_short, truncated + x2, truncated)
-    )
+    modulus = abs(where(is_short, truncated + x2, truncated)) * unit_sign(x2)
     # This lies within rounding of an integer.
     nearly = (x1 - truncated) / x2 - astype(is_short, x1.dtype)
     whole = floor(nearly)
@@ -192,6 +214,10 @@ def minimum(x1: Tensor, x2: Tensor, /) -> Tensor:
 def clip(x: Tensor, /, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """`x` limited to the range from `min` to `max`. Bounds of its own kind keep its dtype."""
     dtypes.require_kind(x.dtype, "biuf")
+    if x.dtype in (dtypes.float32, dtypes.float64):
+        low, high = known_number(min), known_number(max)
+        if low is not None and high is not None and low <= high:
+            return clamp(x, low, high)
     result = x
     for limit, bound, is_lower in ((maximum, min, True), (minimum, max, False)):
         if bound is not None:

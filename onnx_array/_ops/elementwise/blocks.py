@@ -3,13 +3,17 @@
 They choose by arithmetic, since Where costs as much as twenty additions on an irregular mask.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..._primitives.casts import carried
-from ..._primitives.emit import constant
+from ..._primitives.reductions import anywhere
 from ..._tensor.base import Tensor
+from ..._tensor.convert import value_in
 from ..._tensor.lazy import lazy
+from ..._tensor.registry import apply
+from ..control import cond
 from ..data_types import astype
+from ..manipulation import broadcast_to
 from .promotion import kernel
 
 
@@ -23,7 +27,7 @@ def polynomial(x: Tensor, coefficients: Sequence[float]) -> Tensor:
 
 def clamp(x: Tensor, low: float, high: float) -> Tensor:
     """`x` limited to a range, in one node. NaN stays NaN."""
-    return lazy(carried("Clip", [x._read(), *[constant(n, x.dtype) for n in (low, high)]], x.shape))
+    return lazy(carried("Clip", [value_in(each, x.dtype) for each in (x, low, high)], x.shape))
 
 
 def indicator(mask: Tensor, like: Tensor) -> Tensor:
@@ -31,16 +35,40 @@ def indicator(mask: Tensor, like: Tensor) -> Tensor:
     return astype(mask, like.dtype)
 
 
-def blend(mask: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    """`where` for finite values whose zeros need no sign."""
-    return a * indicator(mask, a) + b * indicator(~mask, b)
-
-
 def unit_sign(x: Tensor) -> Tensor:
     """-1 or 1 with the sign of `x`, zeros included; NaN for NaN."""
-    return kernel("Sign", x + 1 / x)
+    return clamp(x + 1 / x, -1, 1)
+
+
+def is_negative(x: Tensor) -> Tensor:
+    """`signbit` in the default opset, which cannot see the sign of NaN."""
+    return x + 1 / x < 0
+
+
+def side(x: Tensor) -> Tensor:
+    """Like `unit_sign`, but 1 for NaN."""
+    return 1 - 2 * indicator(is_negative(x), x)
+
+
+def rescaling(size: Tensor) -> Tensor:
+    """2 ** 600, 1 or 2 ** -600: what takes a float64 to where its square is a normal number."""
+    grow, stay = indicator(size < 2.0**-400, size), indicator(size < 2.0**400, size)
+    return grow * 2.0**600 + stay + 2.0**-600
 
 
 def square_root(x: Tensor) -> Tensor:
     """The Sqrt kernel."""
     return kernel("Sqrt", x)
+
+
+def patched(
+    result: Tensor, mask: Tensor, function: Callable[..., Tensor], *operands: Tensor
+) -> Tensor:
+    """`result`, with a costly elementwise `function` in its place, run only where `mask` holds."""
+
+    def patch(result: Tensor) -> Tensor:
+        result[mask] = function(*[broadcast_to(x, mask.shape)[mask] for x in operands])
+        return result
+
+    mended: Tensor = cond(apply(anywhere, mask), patch, lambda result: result, result)
+    return mended

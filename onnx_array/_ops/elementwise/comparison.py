@@ -4,10 +4,11 @@ from typing import Any
 
 from ..._base import dtypes
 from ..._base.dims import Dim
-from ..._primitives import elementwise
+from ..._primitives import elementwise, strings
 from ..._primitives.convert import range_conditions
 from ..._tensor.base import Tensor
 from ..._tensor.convert import Operand, result_dtype
+from ..._tensor.lazy import lazy
 from ..._tensor.registry import apply, operation
 from ..creation import full, full_like
 from ..data_types import astype
@@ -35,11 +36,13 @@ def _compare(op: str, x1: Any, x2: Any) -> Tensor:
             x1, x2 = (x if x is tensor else full((), x) for x in (x1, x2))
             break
     dtype = result_dtype(x1, x2)
-    dtypes.require_kind(dtype, "biufcs" if op == "Equal" else "biuf")
+    dtypes.require_kind(dtype, "biufcs" if op == "Equal" else "biufs")
     if _is_integer_tensor(x1) and _is_integer_tensor(x2) and dtype == dtypes.float64:
         return _compare_mixed_signs(op, x1, x2)
 
     def body(a: Tensor, b: Tensor) -> Tensor:
+        if a.dtype == dtypes.string and op != "Equal":
+            a, b = map(lazy, strings.ranks(a._read(), b._read()))
         if is_complex(a):
             return (a.real == b.real) & (a.imag == b.imag)
         return apply(elementwise.compare, op, a, b)

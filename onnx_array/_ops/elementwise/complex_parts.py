@@ -1,15 +1,21 @@
 """Taking complex values apart and putting them together."""
 
+from collections.abc import Callable
+
 from ..._base import dtypes
 from ..._primitives.emit import pair, parts
 from ..._tensor.base import Tensor
 from ..._tensor.convert import result_dtype, value_in
 from ..._tensor.lazy import lazy
 from ..creation import zeros_like
+from ..data_types import astype
 from ..manipulation import broadcast_arrays
 from .promotion import unary
 
 __all__ = ["conj", "imag", "real"]
+
+#: A real and an imaginary part.
+Parts = tuple[Tensor, Tensor]
 
 
 def is_complex(x: Tensor) -> bool:
@@ -21,6 +27,12 @@ def from_parts(real: Tensor, imag: Tensor) -> Tensor:
     """real + imag * 1j, exactly, for use within an operation."""
     dtype = dtypes.real_of(dtypes.complex_of(result_dtype(real, imag)))
     return lazy(pair(*[value_in(part, dtype) for part in broadcast_arrays(real, imag)]))
+
+
+def on_parts(function: Callable[..., Parts], *operands: Tensor) -> Tensor:
+    """`function` of the float64 parts of complex operands, rounded to the dtype they share."""
+    pieces = [astype(part, dtypes.float64) for z in operands for part in (z.real, z.imag)]
+    return astype(from_parts(*function(*pieces)), operands[0].dtype)
 
 
 @unary("biufc")

@@ -57,12 +57,9 @@ def isinf(x: Tensor, /) -> Tensor:
 @unary("biufc")
 def isfinite(x: Tensor, /) -> Tensor:
     """Whether an element is neither NaN nor infinite."""
-    return full_like(x, True, dtype=dtypes.bool) if _is_exact(x) else ~isnan(x - x)
-
-
-def is_negative(x: Tensor) -> Tensor:
-    """`signbit` in the default opset, which cannot see the sign of NaN."""
-    return x + 1 / x < 0
+    if is_complex(x):
+        return isfinite(x.real) & isfinite(x.imag)
+    return full_like(x, True, dtype=dtypes.bool) if _is_exact(x) else abs(x) < np.inf
 
 
 def _bits(x: Tensor) -> Tensor:

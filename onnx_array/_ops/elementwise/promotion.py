@@ -7,6 +7,7 @@ from typing import Any
 from ..._base import dtypes
 from ..._base.dtypes import DType
 from ..._primitives import elementwise
+from ..._primitives.emit import known
 from ..._tensor.base import Tensor
 from ..._tensor.convert import Operand, result_dtype, value_in
 from ..._tensor.lazy import lazy
@@ -24,6 +25,14 @@ _named_after = functools.partial(
 def kernel(op: str, *operands: Tensor) -> Tensor:
     """One ONNX operator on one or two real tensors of one dtype."""
     return apply(elementwise.unary if len(operands) == 1 else elementwise.binary, op, *operands)
+
+
+def known_number(x: Operand | None) -> float | None:
+    """The value of a real Python number or 0-d constant, and None for anything else."""
+    if isinstance(x, Tensor):
+        content = None if x.ndim else known(x._read())
+        x = None if content is None or content.imag else content.real.item()
+    return x if isinstance(x, (int, float)) else None
 
 
 def working_dtype(dtype: DType, kinds: str) -> DType:

@@ -1,26 +1,30 @@
 """Trigonometric functions of float32 and float64, and their inverses.
 
-For float64 the only kernel that every runtime has is Sin. It reduces large arguments exactly, but
-loses its relative accuracy near the first few multiples of pi.
+For float64 the only kernel that every runtime has is Sin, and that loses its relative accuracy near
+multiples of pi. So it is only given angles that were reduced here.
 """
 
 import math
+from functools import partial
+
+import numpy as np
 
 from ..._base import dtypes
 from ..._tensor.base import Tensor
+from ..creation import asarray
+from ..data_types import astype
+from ..manipulation import stack
 from ..searching import where
-from .blocks import clamp, indicator, polynomial, square_root, unit_sign
-from .coefficients import ATAN_FLOAT64, HUGE_QUARTER_TURN, PI_PIECES
+from .blocks import clamp, indicator, patched, polynomial, square_root, unit_sign
+from .coefficients import ATAN_FLOAT64, INVERSE_PI_DIGITS, PI_PIECES
+from .extended import halves
 from .promotion import kernel
 
 #: Below this, a count of half turns times a piece of pi is exact.
 _REDUCIBLE = 2.0**27
-
-
-def _minus_half_turns(x: Tensor, count: Tensor) -> Tensor:
-    for piece in PI_PIECES:
-        x = x - count * piece
-    return x
+_DIGIT_BITS = 26
+#: The digits of 1 / pi that matter for one angle, counted from the first of them.
+_PLACES = np.arange(8)
 
 
 def _alternating(count: Tensor) -> Tensor:
@@ -29,28 +33,45 @@ def _alternating(count: Tensor) -> Tensor:
     return 1 - 4 * (half - kernel("Floor", half))
 
 
+def _sine(x: Tensor, lead: float) -> Tensor:
+    """sin(x + lead * pi) in float64."""
+    count = kernel("Floor", x * (1 / math.pi) + (lead + 0.5))
+    half_turns, angle = count - lead if lead else count, x
+    for piece in PI_PIECES:
+        angle = angle - half_turns * piece
+    is_huge = (abs(x) >= _REDUCIBLE) & (abs(x) < math.inf)
+    result = _alternating(count) * kernel("Sin", angle)
+    return patched(result, is_huge, partial(_sine_of_huge, lead=lead), x)
+
+
+def _sine_of_huge(x: Tensor, lead: float) -> Tensor:
+    """`_sine` of a vector, by Payne and Hanek's method: x / pi modulo 2, from exact products."""
+    # Earlier digits would only add even integers.
+    exponent = kernel("Log", abs(x)) * (1 / math.log(2))
+    first = kernel("Floor", clamp((exponent - 54) / _DIGIT_BITS, 0, math.inf))
+    places = astype(first, dtypes.int64)[:, None] + _PLACES
+    digits = asarray(INVERSE_PI_DIGITS, dtype=x.dtype)[places]
+    weighted = digits * 2.0 ** (-_DIGIT_BITS * (_PLACES + 1))
+    shifted = stack(halves(x * (2.0**-_DIGIT_BITS) ** first))
+    terms = shifted[..., None] * weighted
+    # The terms are cut at fixed bits, so that each layer adds up without rounding.
+    layers = []
+    for unit in (2.0, 2.0**-45, 2.0**-90):
+        layers.append(kernel("Round", terms / unit) * unit)
+        terms = terms - layers[-1]
+    coarse, fine, rest = (layer.sum(axis=(0, 2)) for layer in (*layers[1:], terms))
+    count = kernel("Round", coarse + lead)
+    return _alternating(count) * kernel("Sin", (coarse + (lead - count) + fine + rest) * math.pi)
+
+
 def sin(x: Tensor) -> Tensor:
     """The sine."""
-    if x.dtype == dtypes.float32:
-        return kernel("Sin", x)
-    count = kernel("Floor", x * (1 / math.pi) + 0.5) * indicator(abs(x) < _REDUCIBLE, x)
-    return _alternating(count) * kernel("Sin", _minus_half_turns(x, count))
+    return kernel("Sin", x) if x.dtype == dtypes.float32 else _sine(x, 0)
 
 
 def cos(x: Tensor) -> Tensor:
-    """The cosine. In float64 it is the sine of one of three angles, each exact in its range."""
-    if x.dtype == dtypes.float32:
-        return kernel("Cos", x)
-    size, sine = abs(x), kernel("Sin", abs(x))
-    is_small, is_huge = indicator(size < _REDUCIBLE, x), indicator(size >= 2.0**1023, x)
-    is_large = 1 - is_small - is_huge
-    huge_angle, huge_sine, huge_cosine = HUGE_QUARTER_TURN
-    count = kernel("Floor", size * (1 / math.pi)) * is_small
-    # Small: x less an odd multiple of pi / 2. Large: 2 * x. Huge: x less the huge angle.
-    angle = _minus_half_turns(size, count + 0.5 * is_small) + size * is_large - huge_angle * is_huge
-    top = sine * (huge_cosine * is_huge) - kernel("Sin", angle)
-    bottom = is_small * _alternating(count) - sine * (2 * is_large) + huge_sine * is_huge
-    return clamp(top / bottom, -1, 1)
+    """The cosine."""
+    return kernel("Cos", x) if x.dtype == dtypes.float32 else _sine(x, 0.5)
 
 
 def tan(x: Tensor) -> Tensor:

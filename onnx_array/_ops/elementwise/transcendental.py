@@ -1,8 +1,12 @@
 """Exponential, logarithmic, trigonometric and hyperbolic functions."""
 
+import math
+from collections.abc import Callable
+
 from ..._tensor.base import Tensor
-from . import real_circular, real_exponential
-from .promotion import binary, unary
+from . import complex_functions, real_circular, real_exponential
+from .complex_parts import Parts, is_complex, on_parts
+from .promotion import Unary, binary, unary
 
 __all__ = [
     "acos",
@@ -28,112 +32,120 @@ __all__ = [
 ]
 
 
-@unary("f")
+def _by_kind(x: Tensor, of_real: Unary, of_parts: Callable[[Tensor, Tensor], Parts]) -> Tensor:
+    return on_parts(of_parts, x) if is_complex(x) else of_real(x)
+
+
+def _log_in_base(x: Tensor, base: int) -> Tensor:
+    return log(x) / math.log(base) if is_complex(x) else real_exponential.log_in_base(x, base)
+
+
+@unary("fc")
 def exp(x: Tensor, /) -> Tensor:
     """e ** x."""
-    return real_exponential.exp(x)
+    return _by_kind(x, real_exponential.exp, complex_functions.exp)
 
 
-@unary("f")
+@unary("fc")
 def expm1(x: Tensor, /) -> Tensor:
     """exp(x) - 1, accurate near zero."""
-    return real_exponential.expm1(x)
+    return _by_kind(x, real_exponential.expm1, complex_functions.expm1)
 
 
-@unary("f")
+@unary("fc")
 def log(x: Tensor, /) -> Tensor:
     """The natural logarithm."""
-    return real_exponential.log(x)
+    return _by_kind(x, real_exponential.log, complex_functions.log)
 
 
-@unary("f")
+@unary("fc")
 def log1p(x: Tensor, /) -> Tensor:
     """log(1 + x), accurate near zero."""
-    return real_exponential.log1p(x)
+    return _by_kind(x, real_exponential.log1p, complex_functions.log1p)
 
 
-@unary("f")
+@unary("fc")
 def log2(x: Tensor, /) -> Tensor:
-    """The logarithm in base 2, exact at the powers of 2."""
-    return real_exponential.log_in_base(x, 2)
+    """The logarithm in base 2, exact at the real powers of 2."""
+    return _log_in_base(x, 2)
 
 
-@unary("f")
+@unary("fc")
 def log10(x: Tensor, /) -> Tensor:
-    """The logarithm in base 10, exact at the powers of 10."""
-    return real_exponential.log_in_base(x, 10)
+    """The logarithm in base 10, exact at the real powers of 10."""
+    return _log_in_base(x, 10)
 
 
-@unary("f")
+@unary("fc")
 def sin(x: Tensor, /) -> Tensor:
     """The sine of an angle in radians."""
-    return real_circular.sin(x)
+    return _by_kind(x, real_circular.sin, complex_functions.sin)
 
 
-@unary("f")
+@unary("fc")
 def cos(x: Tensor, /) -> Tensor:
     """The cosine of an angle in radians."""
-    return real_circular.cos(x)
+    return _by_kind(x, real_circular.cos, complex_functions.cos)
 
 
-@unary("f")
+@unary("fc")
 def tan(x: Tensor, /) -> Tensor:
     """The tangent of an angle in radians."""
-    return real_circular.tan(x)
+    return _by_kind(x, real_circular.tan, complex_functions.tan)
 
 
-@unary("f")
+@unary("fc")
 def asin(x: Tensor, /) -> Tensor:
     """The inverse sine, with a real part from -pi / 2 to pi / 2."""
-    return real_circular.asin(x)
+    return _by_kind(x, real_circular.asin, complex_functions.asin)
 
 
-@unary("f")
+@unary("fc")
 def acos(x: Tensor, /) -> Tensor:
     """The inverse cosine, with a real part from 0 to pi."""
-    return real_circular.acos(x)
+    return _by_kind(x, real_circular.acos, complex_functions.acos)
 
 
-@unary("f")
+@unary("fc")
 def atan(x: Tensor, /) -> Tensor:
     """The inverse tangent, with a real part from -pi / 2 to pi / 2."""
-    return real_circular.atan(x)
+    return _by_kind(x, real_circular.atan, complex_functions.atan)
 
 
-@unary("f")
+@unary("fc")
 def sinh(x: Tensor, /) -> Tensor:
     """The hyperbolic sine."""
-    return real_exponential.sinh(x)
+    return _by_kind(x, real_exponential.sinh, complex_functions.sinh)
 
 
-@unary("f")
+@unary("fc")
 def cosh(x: Tensor, /) -> Tensor:
     """The hyperbolic cosine."""
-    return real_exponential.cosh(x)
+    return _by_kind(x, real_exponential.cosh, complex_functions.cosh)
 
 
-@unary("f")
+@unary("fc")
 def tanh(x: Tensor, /) -> Tensor:
     """The hyperbolic tangent."""
-    return real_exponential.tanh(x)
+    return _by_kind(x, real_exponential.tanh, complex_functions.tanh)
 
 
-@unary("f")
+@unary("fc")
 def asinh(x: Tensor, /) -> Tensor:
     """The inverse hyperbolic sine."""
-    return real_exponential.asinh(x)
+    return _by_kind(x, real_exponential.asinh, complex_functions.asinh)
 
 
-@unary("f")
+@unary("fc")
 def acosh(x: Tensor, /) -> Tensor:
     """The inverse hyperbolic cosine, with a real part that is not negative."""
-    return real_exponential.acosh(x)
+    return _by_kind(x, real_exponential.acosh, complex_functions.acosh)
 
 
-@unary("f")
+@unary("fc")
 def atanh(x: Tensor, /) -> Tensor:
     """The inverse hyperbolic tangent."""
-    return real_exponential.atanh(x)
+    return _by_kind(x, real_exponential.atanh, complex_functions.atanh)
 
 
 @binary("f")
