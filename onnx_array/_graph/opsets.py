@@ -1,6 +1,6 @@
 """Which opsets can hold a node, according to `onnx.defs`, and which can hold a whole graph."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -17,7 +17,22 @@ FOREIGN_DOMAIN = "ai.onnx"
 
 _PSEUDO_OPS = frozenset(("Input", "Constant", "Dim", "Output", "Absent"))
 #: Newer versions of these mean something else, although older schemas accept the same node.
-_REDEFINED = frozenset(("Attention",))
+_REDEFINED = frozenset(("Attention", "LinearAttention"))
+#: What an older schema accepts but reads otherwise: the opset that it needs, and how to spot it.
+_NEW_MEANINGS: dict[str, tuple[int, Callable[[Value], object]]] = {
+    op_type: (version, applies)
+    for op_types, version, applies in (
+        ("AveragePool MaxPool", 22, lambda x: x.attrs.get("ceil_mode")),
+        ("Cast CastLike", 24, lambda x: x.dtype.name.endswith("fnuz")),
+        ("Mod", 28, lambda x: x.dtype.kind not in "iu" and not x.attrs.get("fmod")),
+        ("Gemm", 29, lambda x: any(y.ndim != 2 and "@type" not in y.attrs for y in x.inputs[:2])),
+        ("HammingWindow MeanVarianceNormalization", 29, lambda x: True),
+        ("ScatterElements ScatterND", 29, lambda x: b"mean" in x.attrs.get("reduction", b"")),
+    )
+    for op_type in op_types.split()
+}
+#: The tables above cover the opsets up to this one. A later schema is taken to differ.
+_LAST_COMPARED = 29
 
 
 def split_op(op: str) -> tuple[str, str]:
@@ -85,9 +100,11 @@ def _usage(value: Value) -> _Usage:
     attrs = value.attrs
     inputs = tuple([None if x is ABSENT or "@type" in x.attrs else x.dtype for x in value.inputs])
     output = None if "outputs" in attrs or "@type" in attrs else value.dtype
-    # The schemas do not say that the floored remainder of floats is new in opset 28.
-    is_floored = value.op.endswith("Mod") and value.dtype.kind not in "iu" and not attrs.get("fmod")
-    return _Usage(value.op, inputs, output, tuple(attrs), attrs.get("@opset"), 28 * is_floored)
+    source, floor = attrs.get("@opset"), 0
+    if source or value.op == "Mod":
+        version, applies = _NEW_MEANINGS.get(value.op.removeprefix(f"{FOREIGN_DOMAIN}:"), (0, bool))
+        floor = version if version <= (source or version) and applies(value) else 0
+    return _Usage(value.op, inputs, output, tuple(attrs), source, floor)
 
 
 def _type_name(dtype: DType) -> str:
@@ -105,7 +122,7 @@ def _objection(usage: _Usage, version: int) -> str | None:
     if usage.source:
         if compatible_opsets(domain, op_type, usage.source, version):
             return None
-        if op_type in _REDEFINED:
+        if op_type in _REDEFINED or max(usage.source, version) > _LAST_COMPARED:
             return "gives it another meaning"
     given = {name for name in usage.attributes if name != "outputs" and name[0] != "@"}
     if unknown := given - schema.attributes.keys():
