@@ -12,9 +12,9 @@ import mpmath as mp
 
 mp.mp.dps = 100
 TARGET = Path("onnx_array/special/_coefficients.py")
-HEADER = '''"""Rational approximations, written by scripts/fit_special.py.
+HEADER = '''"""Constants, written by scripts/fit_special.py.
 
-Each is a numerator and a denominator, lowest power first.
+A rational approximation is a numerator and a denominator, highest power first.
 """
 '''
 REWEIGHTINGS = 4
@@ -42,8 +42,8 @@ def points(fit: Fit, count: int) -> list[mp.mpf]:
     return [max(fit.scale * s / (1 - s), ALMOST_ZERO) for s in spread]
 
 
-def horner(coefficients: list[mp.mpf], t: mp.mpf) -> mp.mpf:
-    """A polynomial at t."""
+def evaluate(coefficients: list[mp.mpf], t: mp.mpf) -> mp.mpf:
+    """A polynomial, lowest power first, at t."""
     return mp.fsum(c * t**k for k, c in enumerate(coefficients))
 
 
@@ -55,7 +55,7 @@ def solve(fit: Fit) -> tuple[list[float], list[float]]:
     for _ in range(REWEIGHTINGS):
         rows, sides = [], []
         for t, f, weight in samples:
-            w = weight / (f * horner(q, t))
+            w = weight / (f * evaluate(q, t))
             powers = [w * t**k for k in range(1, max(m, n) + 1)]
             rows.append(powers[:m] + [-f * power for power in powers[:n]])
             sides.append(w * (f - p[0]))
@@ -67,7 +67,7 @@ def solve(fit: Fit) -> tuple[list[float], list[float]]:
 def worst_error(fit: Fit, p: list[float], q: list[float]) -> float:
     """The largest weighted relative error, with the coefficients as they are stored."""
     errors = [
-        fit.weight(t) * (horner(p, t) / horner(q, t) / fit.function(t) - 1)
+        fit.weight(t) * (evaluate(p, t) / evaluate(q, t) / fit.function(t) - 1)
         for t in points(fit, 301)
     ]
     return float(max(map(abs, errors)))
@@ -130,18 +130,29 @@ FITS = [
 ]
 
 
-def source(fit: Fit) -> str:
-    """The assignment for one fit."""
-    p, q = solve(fit)
-    lines = [
-        f"#: {fit.function.__doc__}",
-        f"#: Relative error {worst_error(fit, p, q):.0e} for t from 0 to {fit.end:g}.",
-        f"{fit.name} = (",
-    ]
-    for polynomial in (p, q):
-        lines += ["    [", *[f"        {c!r}," for c in polynomial], "    ],"]
+def assignment(name: str, comments: list[str], *lists: list[float]) -> str:
+    """The source of a tuple of lists."""
+    lines = [*[f"#: {comment}" for comment in comments], f"{name} = ("]
+    for numbers in lists:
+        lines += ["    [", *[f"        {number!r}," for number in numbers], "    ],"]
     return "\n".join([*lines, ")", ""])
 
 
+def approximation(fit: Fit) -> str:
+    """The assignment for one fit."""
+    p, q = solve(fit)
+    error = f"Relative error {worst_error(fit, p, q):.0e} for t from 0 to {fit.end:g}."
+    return assignment(fit.name, [fit.function.__doc__, error], p[::-1], q[::-1])
+
+
+def quadrature(count: int) -> str:
+    """The assignment for a Gauss-Legendre rule."""
+    nodes, weights = mp.gauss_quadrature(count, "legendre01")
+    comments = ["The nodes and weights of Gauss-Legendre quadrature from 0 to 1."]
+    return assignment(
+        "GAUSS_LEGENDRE", comments, list(map(float, nodes)), list(map(float, weights))
+    )
+
+
 if __name__ == "__main__":
-    TARGET.write_text("\n".join([HEADER, *map(source, FITS)]))
+    TARGET.write_text("\n".join([HEADER, *map(approximation, FITS), quadrature(7)]))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from .._base import dtypes
 from .._ops.data_types import astype
+from .._ops.elementwise.blocks import polynomial
 from .._ops.elementwise.promotion import in_one_dtype
 from .._tensor.base import Tensor
 from .._tensor.convert import Operand, result_dtype
@@ -38,20 +39,8 @@ def in_float64(body: Function) -> Function:
     return function
 
 
-def indicator(condition: Tensor, like: Tensor) -> Tensor:
-    """1 where `condition` holds and 0 elsewhere. Arithmetic on this is faster than `where`."""
-    return astype(condition, like.dtype)
-
-
-def _polynomial(coefficients: Sequence[float], t: Tensor) -> Tensor:
-    result = t * coefficients[-1]
-    for coefficient in coefficients[-2:0:-1]:
-        result = (result + coefficient) * t
-    return result + coefficients[0]
-
-
 def rational(approximation: Rational, t: Tensor) -> Tensor:
     """One of `_coefficients` at `t`."""
     numerator, denominator = approximation
-    result = _polynomial(numerator, t)
-    return result / _polynomial(denominator, t) if len(denominator) > 1 else result
+    result = polynomial(t, numerator)
+    return result / polynomial(t, denominator) if len(denominator) > 1 else result

@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from .._base import dtypes
-from .._ops.elementwise import clip, exp, log, maximum, minimum, round, sign, sqrt
+from .._ops.elementwise import exp, log, log1p, maximum, minimum, round, sign, sqrt
+from .._ops.elementwise.blocks import clamp, indicator, unit_sign
 from .._ops.elementwise.promotion import kernel
+from .._ops.searching import where
 from .._tensor.base import Tensor
 from ._coefficients import ERF, ERFCINV, ERFCX, ERFCX_FLOAT32
-from ._common import in_float64, indicator, rational, real_function
+from ._common import in_float64, rational, real_function
 
-__all__ = ["erf", "erfc", "erfcinv", "erfcx", "ndtr", "ndtri"]
+__all__ = ["erf", "erfc", "erfcinv", "erfcx", "erfinv", "log_ndtr", "ndtr", "ndtri"]
 
 #: From here on erf is 1 in float64.
 _SATURATION = 6.0
@@ -25,7 +27,7 @@ def erf(x: Tensor, /) -> Tensor:
     if x.dtype == dtypes.float32:
         return kernel("Erf", x)
     exponent = x * rational(ERF, minimum(x * x, _SATURATION**2))
-    return clip(kernel("Tanh", exponent), -1.0, 1.0)
+    return clamp(kernel("Tanh", exponent), -1.0, 1.0)
 
 
 def _gaussian(x: Tensor, factor: float) -> Tensor:
@@ -40,7 +42,7 @@ def _bounded_erfcx(x: Tensor) -> Tensor:
 
 def _positive_erfcx(x: Tensor) -> Tensor:
     # From here on it is a constant over x, and the polynomials would soon overflow.
-    far = float(np.finfo(x.dtype).eps) ** -0.5
+    far = 1 / math.sqrt(np.finfo(x.dtype).eps)
     return _bounded_erfcx(minimum(x, far)) * (far / maximum(x, far))
 
 
@@ -56,7 +58,7 @@ def erfcx(x: Tensor, /) -> Tensor:
     """exp(x ** 2) * erfc(x), which does not underflow."""
     right = _positive_erfcx(abs(x))
     limit = math.sqrt(math.log(np.finfo(x.dtype).max)) + 1
-    return abs(2 * indicator(x < 0, x) * _gaussian(clip(x, -limit, 0.0), 1.0) - right)
+    return abs(2 * indicator(x < 0, x) * _gaussian(clamp(x, -limit, 0.0), 1.0) - right)
 
 
 @real_function
@@ -67,10 +69,25 @@ def ndtr(x: Tensor, /) -> Tensor:
     return abs(indicator(x > 0, x) - tail)
 
 
+@real_function
+def log_ndtr(x: Tensor, /) -> Tensor:
+    """log(ndtr(x)), accurate in both tails."""
+    scaled = 0.5 * _positive_erfcx(abs(x) * math.sqrt(0.5))
+    tail = scaled * _gaussian(minimum(abs(x), _UNDERFLOW), -0.5)
+    return where(x > 0, log1p(-tail), log(scaled) - 0.5 * x * x)
+
+
 def _erfcinv_of_exp(s: Tensor) -> Tensor:
     """erfcinv(exp(-s))."""
-    # The limit passes only for an infinite s, which then stays infinite.
+    # Only an infinite s passes the limit, and then the result is infinite.
     return s * rational(ERFCINV, sqrt(minimum(s, 750.0) + 1) - 1)
+
+
+@real_function
+@in_float64
+def erfinv(y: Tensor, /) -> Tensor:
+    """The inverse of `erf`."""
+    return unit_sign(y) * _erfcinv_of_exp(abs(log1p(-abs(y))))
 
 
 @real_function

@@ -1,0 +1,70 @@
+"""The beta distribution and Student's t distribution."""
+
+import math
+
+from .._ops.creation import full_like
+from .._ops.elementwise import isfinite, log, log1p, maximum, minimum
+from .._ops.elementwise.blocks import clamp, indicator
+from .._ops.searching import where
+from .._tensor.base import Tensor
+from ._beta_integral import Point, integral
+from ._common import in_float64, real_function
+
+__all__ = ["betainc", "betaincc", "stdtr"]
+
+
+def _halves(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Two numbers of 26 bits that add up to `x` (Veltkamp), so that their products are exact."""
+    scaled = x * (2.0**27 + 1)
+    head = scaled - (scaled - x)
+    return head, x - head
+
+
+def _gap(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
+    """a - (a + b) * x, with the rounding of the sum and of the product put back (Dekker)."""
+    total = a + b
+    product = total * x
+    sum_error = minimum(a, b) - (total - maximum(a, b))
+    (t1, t2), (x1, x2) = _halves(total), _halves(x)
+    error = (t1 * x1 - product + t1 * x2 + t2 * x1 + t2 * x2) + sum_error * x
+    return (a - product) - where(isfinite(error), error, 0.0)
+
+
+def _beta_tail(a: Tensor, b: Tensor, x: Tensor, is_upper: bool) -> Tensor:
+    is_at_0, is_at_1 = (a == 0) | (b == math.inf), (b == 0) | (a == math.inf)
+    is_valid = (a >= 0) & (b >= 0) & (x >= 0) & (x <= 1) & ~(is_at_0 & is_at_1)
+    is_inner = is_valid & ~is_at_0 & ~is_at_1 & (x > 0) & (x < 1)
+    # At either end of x, and where all the mass lies at one end, the answer is 0 or 1.
+    is_covered = (x == 1) | (is_at_0 & (x > 0))
+    edge = where(is_valid, indicator(is_covered ^ is_upper, x), math.nan)
+    a, b, x = (where(is_inner, each, 0.5) for each in (a, b, x))
+    point = Point(a, b, x, 1 - x, log(x), log1p(-x), _gap(a, b, x))
+    return where(is_inner, integral(point.mirrored() if is_upper else point), edge)
+
+
+@real_function
+@in_float64
+def betainc(a: Tensor, b: Tensor, x: Tensor, /) -> Tensor:
+    """The regularized incomplete beta function: the distribution function of Beta(a, b)."""
+    return _beta_tail(a, b, x, is_upper=False)
+
+
+@real_function
+@in_float64
+def betaincc(a: Tensor, b: Tensor, x: Tensor, /) -> Tensor:
+    """1 - betainc(a, b, x), accurate where that is tiny."""
+    return _beta_tail(a, b, x, is_upper=True)
+
+
+@real_function
+@in_float64
+def stdtr(df: Tensor, t: Tensor, /) -> Tensor:
+    """The distribution function of Student's t distribution with `df` degrees of freedom."""
+    # Beyond these limits the distribution is its own limit, to the last bit.
+    n, size = clamp(df, 1e-30, 1e30), minimum(abs(t), 1e150)
+    total = n + size * size
+    x, y = n / total, size * size / total
+    gap = x * (size - 1) * (size + 1) / 2
+    point = Point(n / 2, full_like(n, 0.5), x, y, log(n) - 2 * log(abs(t)), log(y), gap)
+    tail = integral(point, is_b_moderate=True) / 2
+    return where(df > 0, where(t > 0, 1 - tail, tail), math.nan)
