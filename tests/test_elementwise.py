@@ -66,8 +66,17 @@ def complex_of(real, imag):
     return np.stack([real, imag], axis=-1).view(np.result_type(real, 1j))[..., 0]
 
 
-#: NumPy's own are not the C library's, and miss special cases.
+def tanh(z):
+    """At infinity the standard gives the zero the sign of b, and C that of sin(2 * b)."""
+    return np.tanh(complex_of(z.real, np.where(np.isinf(z.real), np.copysign(0, z.imag), z.imag)))
+
+
+#: NumPy's expm1 and log1p miss special cases.
 COMPLEX_REFERENCES = {
+    "tanh": tanh,
+    "tan": lambda z: complex_of(
+        *[part(tanh(complex_of(z.imag, z.real))) for part in (np.imag, np.real)]
+    ),
     "expm1": lambda z: complex_of(np.exp(z).real - 1, np.exp(z).imag),
     "log1p": lambda z: np.log(complex_of(1 + z.real, z.imag)),
 }

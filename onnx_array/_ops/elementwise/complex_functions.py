@@ -119,7 +119,7 @@ def cosh(a: Tensor, b: Tensor) -> Parts:
 
 def tanh(a: Tensor, b: Tensor) -> Parts:
     """The hyperbolic tangent: (sinh(a) cosh(a) + j sin(b) cos(b)) / (sinh(a)^2 + cos(b)^2)."""
-    b = where(isinf(a) & ~isfinite(b), 0, b)
+    b = where(isinf(a), 0 * side(b), b)
     # From here on the real part rounds to 1.
     near = clamp(a, -22, 22)
     odd, cosine = exponential.sinh(near), circular.cos(b)
