@@ -133,3 +133,10 @@ def test_bad_input(kind, call, exception, words):
 def test_a_model_refuses_a_transform_of_no_points(name, n):
     with pytest.raises(Exception, match="the number of points must be at least 1"):
         exported(getattr(xp.fft, name), np.ones(n))
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_many_signals_run_in_blocks(axis):
+    x = signal("rfft", (50, 77, 90))[::-1].transpose(1, 0, 2)
+    y = np.asarray(xp.fft.rfft(xp.asarray(x), n=60, axis=axis))
+    assert error("rfft", y, x, n=60, axis=axis) <= 1e-14

@@ -15,6 +15,7 @@ from .._primitives import movement, sizes
 from .._tensor.base import Tensor
 from .._tensor.registry import apply, composite, operation
 from ._algorithms import resized, swapped, transform
+from ._blocks import in_blocks
 
 __all__ = ["fft", "fftn", "hfft", "ifft", "ifftn", "ihfft", "irfft", "irfftn", "rfft", "rfftn"]
 
@@ -163,7 +164,10 @@ def _along(
     axis = shapes.axis_of(axis, x.ndim)
     if n is None:
         n = 2 * (x.shape[axis] - 1) if half == "input" else x.shape[axis]
-    return _planned(x, dims.as_size(n), axis, norm or "backward", inverse, half)
+    options = dims.as_size(n), axis, norm or "backward", inverse, half
+    if isinstance(n, dims.Dim):
+        return _planned(x, *options)
+    return in_blocks(lambda block: _planned(block, *options), x, axis)
 
 
 @operation
