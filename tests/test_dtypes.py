@@ -108,6 +108,24 @@ def test_sums_accumulate_widely_and_round_at_the_end(route, dtype):
     assert_same(route(through(dtype, function), np.ones(2049)), [0.0, 0.0, 0.0, 1.0])
 
 
+@pytest.mark.parametrize("dtype", dtypes.HALVES, ids=str)
+def test_functions_of_half_precision_are_within_one_step(route, dtype):
+    names = ["exp", "expm1", "log", "log1p", "sin", "tan", "tanh", "asinh", "round", "reciprocal"]
+    x = (rng.normal(size=500) * 3).astype(dtype).astype(np.float64)
+    found = route(through(dtype, lambda x: [getattr(xp, name)(x) for name in names]), x)
+    for name, y in zip(names, found, strict=True):
+        expected = getattr(np, name)(x.astype(dtype)).astype(np.float64)
+        np.testing.assert_allclose(y, expected, rtol=xp.finfo(dtype).eps, atol=1e-7, err_msg=name)
+
+
+def test_limits():
+    assert (xp.finfo(xp.bfloat16).eps, xp.finfo(xp.float8_e4m3fn).max) == (2**-7, 448)
+    assert (xp.iinfo(xp.int4).min, xp.iinfo(xp.uint2).max) == (-8, 3)
+    for limits, dtype in (xp.finfo, xp.int8), (xp.iinfo, xp.float32):
+        with pytest.raises(ValueError, match=f"{limits.__name__}: takes .* not {dtype}"):
+            limits(dtype)
+
+
 def test_float16_crosses_the_edge_of_a_model(route):
     assert_same(route(lambda x: (x + 1) - x, np.float16([2048, 1])), np.float16([0, 1]))
 

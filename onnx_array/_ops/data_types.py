@@ -82,6 +82,8 @@ class IntegerInfo:
 def finfo(type: Tensor | DTypeLike, /) -> FloatInfo:
     """The limits of a floating dtype, or of each part of a complex one."""
     dtype = dtypes.real_of(_dtype_of(type))
+    if "float" not in dtype.name:
+        raise ValueError(f"finfo: takes a floating dtype, not {dtypes.name(dtype)}")
     info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     limits = (info.eps, info.max, info.min, info.smallest_normal)
     eps, highest, lowest, smallest = map(float, limits)
@@ -91,6 +93,8 @@ def finfo(type: Tensor | DTypeLike, /) -> FloatInfo:
 def iinfo(type: Tensor | DTypeLike, /) -> IntegerInfo:
     """The limits of an integer dtype."""
     dtype = _dtype_of(type)
+    if "int" not in dtype.name:
+        raise ValueError(f"iinfo: takes an integer dtype, not {dtypes.name(dtype)}")
     info = ml_dtypes.iinfo(dtype)  # type: ignore[no-untyped-call]
     return IntegerInfo(info.bits, int(info.max), int(info.min), dtype)
 

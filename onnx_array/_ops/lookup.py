@@ -18,7 +18,7 @@ __all__ = ["map_values"]
 
 
 @composite
-def map_values(x: Tensor, /, mapping: Mapping[Any, Any], default: Any) -> Tensor:
+def map_values(x: Tensor, /, mapping: Mapping[Any, Any], default: object) -> Tensor:
     """`mapping.get(element, default)` for each element, through one hash table.
 
     The keys are strings if `x` holds strings, and numbers otherwise. A NaN key matches NaN. The

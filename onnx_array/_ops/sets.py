@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .._base import dtypes
+from .._base import dims, dtypes
 from .._base.dims import Size
 from .._primitives import movement, reductions, strings
 from .._tensor.base import Tensor
@@ -102,6 +102,9 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Tensor:
         found = any(equal(x1, x2))
     elif not isinstance(x2, Tensor):
         found = equal(x1, x2)
+    elif x1.dtype != x2.dtype and dims.equal(x2.size, 0).settle():
+        # An empty list has no dtype to compare in.
+        found = zeros(x1.shape, dtype=dtypes.bool)
     else:
         wanted, known = reshape(x1, -1), reshape(x2, -1)
         is_short = full((), known.size) <= _FEW

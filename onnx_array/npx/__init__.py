@@ -29,6 +29,7 @@ from .._ops.elementwise import (
 )
 from .._ops.linear_algebra import matmul
 from .._ops.searching import where
+from .._programs.compute import compute
 from ..linalg import det
 from ..special import erf, expit
 from ._distances import cdist
@@ -82,6 +83,7 @@ __all__ = [
     "ceil",
     "clip",
     "compress",
+    "compute",
     "concat",
     "copy",
     "cos",

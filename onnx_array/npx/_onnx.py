@@ -63,6 +63,8 @@ def pad(
     """
     if mode not in _MODES:
         raise ValueError(f"the mode is one of {_MODES}, not {mode!r}")
+    if isinstance(pads, Sequence) and any(isinstance(count, Sequence) for count in pads):
+        raise ValueError(f"pads lists all the starts and then all the ends, not pairs like {pads}")
     counts, named = shapes.sizes_of(pads), shapes.sizes_of(range(x.ndim) if axes is None else axes)
     if len(counts) != 2 * len(named):
         raise ValueError(f"pads needs a start and an end for {len(named)} axes, but is {pads}")
