@@ -9,6 +9,7 @@ from onnx import helper, inliner, shape_inference
 from .._base import dtypes
 from .._base.dims import Size
 from . import protos
+from .ml_shapes import missing_types
 from .opsets import compatible_opsets, opsets_of, plain_domain, schema_of
 from .signatures import declared_shape, innermost_type
 from .stored import all_nodes, inner_graphs, replace
@@ -31,6 +32,9 @@ def flattened(model: onnx.ModelProto) -> onnx.ModelProto:
     for holder in (copy.graph, *copy.functions):
         for node in all_nodes(holder.node):
             node.domain = plain_domain(node.domain)
+            if node.op_type == "MeanVarianceNormalization" and not node.attribute:
+                # ONNX's checker cannot expand this operator without its default.
+                node.attribute.append(helper.make_attribute("axes", [0, 2, 3]))
     for function in copy.functions:
         replace(function.opset_import, imports)
     _sort(copy.graph)
@@ -124,9 +128,28 @@ def specialised(
             for size in x.shape:
                 set_size(tensor.shape.dim.add(), size)
     try:
-        return shape_inference.infer_shapes(copy, data_prop=True), sizes
+        return _inferred(copy), sizes
     except (shape_inference.InferenceError, onnx.checker.ValidationError) as error:
         raise ValueError(f"the model is not valid for these arguments: {error}") from None
+
+
+def _inferred(model: onnx.ModelProto) -> onnx.ModelProto:
+    """ONNX's inference, run again with each type that our rules can add to `model`."""
+    while True:
+        result = shape_inference.infer_shapes(model, data_prop=True)
+        if not (found := missing_types(result.graph)):
+            return result
+        for info in (*model.graph.value_info, *model.graph.output):
+            if info.name in found:
+                info.type.CopyFrom(found[info.name])
+        model.graph.value_info.extend(helper.make_value_info(*entry) for entry in found.items())
+
+
+def with_output_types(model: onnx.ModelProto) -> onnx.ModelProto:
+    """`model`, or a copy in which the outputs that declare no type have an inferred one."""
+    if all(y.type.WhichOneof("value") for y in model.graph.output):
+        return model
+    return shape_inference.infer_shapes(model)
 
 
 def open_shape(inferred: onnx.TypeProto, sizes: Mapping[str, Size]) -> list[Size | None] | None:

@@ -45,7 +45,8 @@ def candidates(node: Value, axes: Sequence[Axis]) -> Iterator[Cut]:
     They hold only if each axis that they name is as long as the rows are many. A rule gives an
     operand that broadcasts the axis that lines up, even if that is of length 1.
     """
-    if rule := _RULES.get(node.operator):
+    is_ranked = not any("@type" in x.attrs for x in (node, *node.inputs))
+    if is_ranked and (rule := _RULES.get(node.operator)):
         seen = set()
         for position, (x, axis) in enumerate(zip(node.inputs, axes, strict=False)):
             if axis is not None and (min(position, 2), x.ndim, axis) not in seen:
@@ -232,4 +233,6 @@ def _batched(node: Value, position: int, axis: int) -> Cut | None:
 
 @_rule("ArrayFeatureExtractor", "ai.onnx.ml:")
 def _features(node: Value, position: int, axis: int) -> Cut | None:
-    return None if position or axis == node.inputs[0].ndim - 1 else Cut([axis], [axis])
+    if position:
+        return Cut([node.ndim - 1], [None, axis])
+    return None if axis == node.inputs[0].ndim - 1 else Cut([axis], [axis])

@@ -1,6 +1,6 @@
 """A model from outside, checked, with its weights held apart so that the proto stays small."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import onnx
@@ -41,11 +41,19 @@ def store(model: onnx.ModelProto, folder: protos.Folder | None = None) -> Stored
         else:
             protos.write_tensor(tensor, array)
     del copy.graph.sparse_initializer[:]
-    if copy.ir_version < _DEFAULTS_IR:
-        copy.ir_version = _DEFAULTS_IR
-        constants = {tensor.name for tensor in copy.graph.initializer}
-        replace(copy.graph.input, [x for x in copy.graph.input if x.name not in constants])
+    copy.ir_version = max(copy.ir_version, _DEFAULTS_IR)
     return Stored(copy, weights)
+
+
+def with_inputs(stored: Stored, names: Sequence[str]) -> Stored:
+    """The model with just these inputs, in this order. The others keep their default for good."""
+    inputs = {x.name: x for x in stored.model.graph.input}
+    if list(inputs) == list(names):
+        return stored
+    model = without_initializers(stored.model)
+    replace(model.graph.input, [inputs[name] for name in names])
+    model.graph.initializer.extend(x for x in stored.model.graph.initializer if x.name not in names)
+    return Stored(model, {name: x for name, x in stored.weights.items() if name not in names})
 
 
 def without_initializers(model: onnx.ModelProto) -> onnx.ModelProto:

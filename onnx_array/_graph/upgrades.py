@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import onnx
-from onnx import helper, version_converter
+from onnx import helper, numpy_helper, version_converter
 
 from .opsets import compatible_opsets, schema_of
-from .stored import inner_graphs
+from .stored import inner_graphs, replace
 from .values import DEFAULT_OPSET
 
 #: The opset in which Scan lost its batch axis. Since then control flow has only gained types.
 _MODERN_SCAN = 9
+_FIRST_RESIZE = 10
 
 
 def is_outdated(node: onnx.NodeProto, opset: int) -> bool:
@@ -36,16 +38,37 @@ def upgraded(
         ]
         for names in (node.input, node.output)
     )
-    graph = helper.make_graph([node], "node", inputs, outputs)
+    nodes = _resize_steps(node) if node.op_type == "Resize" and opset == _FIRST_RESIZE else [node]
+    graph = helper.make_graph(nodes, "node", inputs, outputs)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
     try:
-        return version_converter.convert_version(model, DEFAULT_OPSET).graph
+        graph = version_converter.convert_version(model, DEFAULT_OPSET).graph
     except (
         RuntimeError,
         version_converter.ConvertError,
         onnx.shape_inference.InferenceError,
     ) as error:
         raise ValueError(_stuck(node, opset, str(error))) from None
+    if len(nodes) > 1:
+        shrink = next(each for each in graph.node if each.op_type == "Resize")
+        replace(shrink.attribute, [a for a in shrink.attribute if a.name != "nearest_mode"])
+        shrink.attribute.append(helper.make_attribute("nearest_mode", "ceil"))
+    return graph
+
+
+def _resize_steps(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    """The first Resize rounds up where it shrinks and down where it grows; later ones do one."""
+    if any(each.name == "mode" and each.s != b"nearest" for each in node.attribute):
+        return [node]
+    (x, scales), (y,) = node.input, node.output
+    one, down, up, small = (f"{x} {scales} {y} {i}" for i in range(4))
+    return [
+        helper.make_node("Constant", [], [one], value=numpy_helper.from_array(np.ones(1, "f"))),
+        helper.make_node("Min", [scales, one], [down]),
+        helper.make_node("Max", [scales, one], [up]),
+        helper.make_node("Resize", [x, down], [small]),
+        helper.make_node("Resize", [small, up], [y]),
+    ]
 
 
 def _stuck(node: onnx.NodeProto, opset: int, reason: str) -> str:

@@ -13,12 +13,13 @@ from onnx import AttributeProto, helper
 from .._base import dims, dtypes
 from .._base.dims import Size
 from .._base.errors import TracingError
-from .._graph import op_types, protos, shapes, upgrades, values
+from .._graph import protos, upgrades, values
 from .._graph.annotations import Placement, placement
+from .._graph.completion import completed_shape
 from .._graph.inference import specialised
 from .._graph.opsets import FOREIGN_DOMAIN, opsets_of
 from .._graph.signatures import declared_shape
-from .._graph.values import ABSENT, DEFAULT_OPSET, OpenShape, Subgraph, Value
+from .._graph.values import ABSENT, DEFAULT_OPSET, Subgraph, Value
 from .._graph.writer import PRODUCER, Verbatim
 from . import foreign
 from .control import trace_body
@@ -34,8 +35,6 @@ _RANDOM = re.compile("Random.*|Bernoulli|Multinomial|Dropout")
 _SUFFIX = re.compile(r"( at (?:(?! at [/<]).)*:\d+)? #\d+\Z")
 _LITERALS = {"float": dtypes.float32, "int": dtypes.int64, "string": dtypes.string}
 _SHORT_LIST = 64
-_BROADCASTING = op_types.element_wise_binary_op_types() | op_types.element_wise_op_cmp_types()
-_UNARY_LIKE = op_types.unary_like_op_types()
 
 _draws = itertools.count()
 
@@ -86,7 +85,7 @@ class _Reader:
     """Reads the graphs of one model, whose types have been inferred."""
 
     def __init__(self, model: onnx.ModelProto, sizes: Mapping[str, Size]) -> None:
-        self.opsets, self.sizes = opsets_of(model), sizes
+        self.opsets, self.sizes = opsets_of(model), dict(sizes)
         self.depth = 0
         self.is_ours = model.producer_name == PRODUCER
         self.devices = {each.name: each for each in model.configuration}
@@ -159,8 +158,9 @@ class _Reader:
         results = [foreign.typed(types.get(name), self.sizes) for name in node.output]
         if len(results) == 1:
             dtype, shape, notes = results[0]
-            if not node.domain and not notes and any(size is None for size in shape):
-                shape = _completed(shape, node.op_type, inputs)
+            if ours := completed_shape(op, inputs, None if notes else list(shape)):
+                self.learn(types.get(node.output[0]), ours)
+                dtype, shape, notes = inputs[0].dtype if notes else dtype, ours, {}
             return [values.node(op, inputs, dtype, shape, attrs | notes, label)]
         attrs["outputs"] = len(results)
         attrs["@skipped"] = tuple(i for i, name in enumerate(node.output) if not name)
@@ -169,6 +169,13 @@ class _Reader:
             values.node("Output", (whole,), dtype, shape, {"index": i} | notes)
             for i, (dtype, shape, notes) in enumerate(results)
         ]
+
+    def learn(self, inferred: onnx.TypeProto | None, shape: Sequence[Size | None]) -> None:
+        """Note what the names that inference made up stand for, as later types repeat them."""
+        names = declared_shape(inferred) if inferred and not self.depth else None
+        for name, size in zip(names or (), shape, strict=False):
+            if isinstance(name, str) and size is not None and not _is_open(size):
+                self.sizes.setdefault(name, size)
 
     def attribute(self, attribute: AttributeProto, names: Names, types: Types) -> Any:
         """An attribute in hashable form. Axes and the like stay readable."""
@@ -235,15 +242,6 @@ def _known_shape(node: onnx.NodeProto, x: Value) -> Value | None:
 
 def _is_open(size: Size) -> bool:
     return any(atom.kind == "value" for atom in dims.atoms_of(size))
-
-
-def _completed(shape: OpenShape, op_type: str, inputs: Sequence[Value]) -> OpenShape:
-    """An inferred shape, with its unknown sizes from our own rules where they apply."""
-    operands = inputs if op_type in _BROADCASTING else inputs[: op_type in _UNARY_LIKE]
-    if not operands or any("@type" in x.attrs for x in operands):
-        return shape
-    ours = shapes.broadcast(*[x.shape for x in operands])
-    return [n if size is None else size for size, n in zip(shape, ours, strict=True)]
 
 
 def _quantized(x: Value, note: onnx.TensorAnnotation, names: Mapping[str, Value]) -> Value:

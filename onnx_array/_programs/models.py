@@ -1,46 +1,31 @@
 """A model as a function: it runs on eager arguments, and becomes part of a trace on lazy ones."""
 
-import functools
 import os
-import threading
 import uuid
-from collections.abc import Mapping
 from typing import IO, Any
 
 import numpy as np
 import onnx
 
-from .._base import dtypes, trees
-from .._base.dtypes import Array
+from .._base import trees
 from .._base.errors import USER_ERRORS, blame
-from .._graph import values
-from .._graph.inference import flattened
-from .._graph.opsets import opsets_of
 from .._graph.stored import Stored, store
-from .._graph.values import Value, recording
-from .._primitives.boundary import make_model
-from .._primitives.embedding import embed
-from .._primitives.foreign import typed_input
+from .._graph.values import recording
+from .._primitives.program import Run
 from .._runtime.cache import Cache
 from .._runtime.session import (
-    RUN_OPTIONS,
     Providers,
-    Session,
     check_providers,
-    explained,
-    newest_opset,
 )
 from .._tensor.base import Tensor
 from .._tensor.containers import as_tensors, from_value
-from .._tensor.eager import EagerTensor
 from .._tensor.registry import composite
 from .files import read_model
 from .parameters import Parameters, as_feed, is_lazy
+from .running import Engine
 
 __all__ = ["Model", "load"]
 
-#: onnxruntime has no kernels for older opsets.
-_OLDEST_OPSET = 7
 _MOST_SIGNATURES = 256
 
 #: The models that this process was sent, so that one sent with every task has one session.
@@ -58,7 +43,7 @@ class Model:
     __module__ = "onnx_array"
 
     def __init__(self, stored: Stored, providers: Providers | None = None, token: str = "") -> None:
-        self._stored, self._providers = stored, providers
+        self._engine = Engine(stored, providers)
         self._token = token or uuid.uuid4().hex
         self._parameters = Parameters(stored.model.graph)
         #: The names of the inputs that have no default, in order.
@@ -67,16 +52,14 @@ class Model:
         self.output_names: tuple[str, ...] = tuple(y.name for y in stored.model.graph.output)
         #: The model's metadata.
         self.metadata: dict[str, str] = {e.key: e.value for e in stored.model.metadata_props}
-        #: The dtypes and shapes of arrays that are known to fit the inputs.
-        self._fitting: Cache[Session] = Cache(_MOST_SIGNATURES)
-        self._session: Session | None = None
-        self._building = threading.Lock()
+        #: By dtypes and shapes, what serves NumPy arrays that are known to fit as they are.
+        self._shortcuts: Cache[Run] = Cache(_MOST_SIGNATURES)
 
     def __repr__(self) -> str:
         return f"<Model ({self._parameters}) -> {', '.join(self.output_names)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _receive, (self._stored, self._providers, self._token)
+        return _receive, (self._engine.stored, self._engine.providers, self._token)
 
     def placeholders(self) -> list[Any]:
         """A placeholder for each input, with its declared name and type, to pass to `export`."""
@@ -84,75 +67,40 @@ class Model:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """The outputs for these inputs."""
-        key: list[Any] = []
-        arrays = []
+        signature: tuple[Any, ...] = ()
         for x in args:
-            array = x._array if type(x) is EagerTensor else x
-            if type(array) is not np.ndarray:
-                break
-            key += type(x), array.dtype, array.shape
-            arrays.append(array)
-        is_plain = len(arrays) == len(args) and not kwargs
-        if is_plain and (session := self._fitting.get(tuple(key))) and not recording.get():
-            results = session.run(arrays)
-            if EagerTensor in key[::3]:
-                results = as_tensors(results)
-        else:
-            results = _model(self, args, kwargs)
-            # An array of objects can hold anything, and a foreign byte order must be converted.
-            is_native = all(x.dtype in dtypes.TABLE and x.dtype != dtypes.string for x in arrays)
-            if (
-                is_plain
-                and is_native
-                and self._session
-                and self._session.inputs == [*self.input_names][: len(args)]
-            ):
-                self._fitting.put(tuple(key), self._session)
-        return results[0] if len(results) == 1 else tuple(results)
-
-    @functools.cached_property
-    def _embeddable(self) -> tuple[onnx.ModelProto, dict[str, Value]]:
-        model, weights = self._stored
-        return flattened(model), {name: values.literal(array) for name, array in weights.items()}
-
-    def _embed(self, fitted: Mapping[str, Any]) -> list[Value]:
-        return embed(*self._embeddable, *self._parameters.values(fitted))
-
-    def _run(self, feeds: dict[str, Any]) -> list[Any]:
-        with self._building:
-            if self._session is None:
-                model, weights = self._loadable()
-                self._session = Session(
-                    model, optimize=True, providers=self._providers, weights=weights
-                )
-        try:
-            return self._session.bare_run(self._session.outputs, feeds, RUN_OPTIONS)
-        except Exception as error:
-            raise explained(error, "run") from None
-
-    def _loadable(self) -> Stored:
-        """The model, moved to another opset if onnxruntime does not know its own."""
-        if _OLDEST_OPSET <= opsets_of(self._stored.model).get("", _OLDEST_OPSET) <= newest_opset():
-            return self._stored
-        weights: dict[str, Array] = {}
-        with values.entered(values.Scope()):
-            types = self._parameters.types
-            inputs = {name: typed_input(types[name], {}, name) for name in self.input_names}
-            results = embed(*self._embeddable, inputs, {})
-        outputs = {f"{self._token}{i}": y for i, y in enumerate(results)}
-        return Stored(make_model(inputs, outputs, weights=weights), weights)
+            if type(x) is not np.ndarray:
+                return _model(self, args, kwargs, None)
+            signature += x.dtype, x.shape
+        if kwargs or recording.get():
+            return _model(self, args, kwargs, None)
+        if run := self._shortcuts.get(signature):
+            results = run(args)
+            return results[0] if len(results) == 1 else tuple(results)
+        return _model(self, args, kwargs, signature)
 
 
 @composite
-def _model(model: object, args: object, kwargs: object) -> list[Any]:
+def _model(model: object, args: object, kwargs: object, signature: object) -> Any:
     """Any call of a model. Its errors open with this function's name."""
     assert isinstance(model, Model) and isinstance(args, tuple) and isinstance(kwargs, dict)
-    fitted = model._parameters.fit(args, kwargs)
+    parameters, engine = model._parameters, model._engine
+    fitted = parameters.fit(args, kwargs)
+    results: list[Any]
     if recording.get() or is_lazy(fitted):
-        return list(map(from_value, model._embed(fitted)))
-    results = model._run({name: as_feed(x) for name, x in fitted.items() if x is not None})
-    has_tensors = any(isinstance(x, Tensor) for x in trees.flatten((args, kwargs))[0])
-    return as_tensors(results) if has_tensors else results
+        results = list(map(from_value, engine.embed(*parameters.values(fitted))))
+    else:
+        feeds = {name: as_feed(x) for name, x in fitted.items()}
+        run = engine.runner(feeds)
+        results = run(list(feeds.values()))
+        # An array of objects may hold anything, so each is checked.
+        pairs = zip(args, feeds.values(), strict=False)
+        is_plain = signature and all(x is feed and x.dtype != object for x, feed in pairs)
+        if is_plain and len(args) == len(feeds):
+            model._shortcuts.put(signature, run)
+        if any(isinstance(x, Tensor) for x in trees.flatten((args, kwargs))[0]):
+            results = as_tensors(results)
+    return results[0] if len(results) == 1 else tuple(results)
 
 
 def _receive(stored: Stored, providers: Providers | None, token: str) -> Model:
