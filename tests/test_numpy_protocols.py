@@ -11,7 +11,8 @@ import onnx_array as xp
 from onnx_array._integrations.spellings import SPELLINGS
 from onnx_array._integrations.ufuncs import _CALLS
 
-from .routes import assert_same, eager, export_and_load
+from .expressions import assert_runs_and_exports, functions_of_x, normal_rows
+from .routes import assert_same, eager
 
 rng = np.random.default_rng(0)
 W = rng.normal(size=(4, 3))
@@ -105,22 +106,23 @@ np.linalg.eigh(gram(x)).eigenvalues, np.linalg.eigvalsh(gram(x))
 np.sort(np.linalg.eig(gram(x))[0].real), np.sort(np.linalg.eigvals(gram(x)).real)
 np.linalg.svd(gram(x), False).S, np.linalg.svd(x, compute_uv=False), np.linalg.svdvals(x)
 np.linalg.pinv(x), np.linalg.matrix_rank(x)
+np.einsum("ij,jk", x, W), np.einsum("ij,ij->i", x, x, optimize=True), np.compress(V > 1.2, x, 1)
+np.pad(x, 1), np.pad(x, ((0, 1), (2, 0)), constant_values=7), np.pad(x, (1, 2), "reflect")
+np.apply_along_axis(np.cumsum, 0, x), np.apply_along_axis(np.outer, 1, x[..., None], V)
+np.fft.fft(x), np.fft.ifft(x, 6), np.fft.rfft(x, norm="ortho"), np.fft.irfft(x), np.fft.hfft(x)
+np.fft.ihfft(x), np.fft.fftshift(x), np.fft.ifftshift(x, 1), np.fft.fftn(x), np.fft.ifft2(x)
+np.fft.rfftn(x), np.fft.irfftn(x), np.fft.ifftn(x, axes=[1]), np.fft.fft2(x, (2, 4))
+np.fft.rfft2(x, (3, 4)), np.fft.irfft2(x, (2, 6))
 """.strip().splitlines()
 
 
-def as_function(case):
-    return eval(f"lambda x: [{case}]")
+as_function = functions_of_x(np=np, V=V, W=W, gram=gram, holes=holes, whole=whole, written=written)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("case", CASES)
 def test_numpy_code_runs_and_exports(case):
-    function = as_function(case)
-    model = export_and_load(function, xp.placeholder(("N", 4), xp.float64))
-    for rows in (1, 5, 70):
-        x = np.random.default_rng(rows).normal(size=(rows, 4))
-        assert_same(model(x), function(x), ulps=64, atol=1e-12)
-    assert_same(eager(function, x), function(x), ulps=64, atol=1e-12)
+    assert_runs_and_exports(as_function(case), normal_rows)
 
 
 def test_every_spelling_has_a_case(monkeypatch):
@@ -141,7 +143,8 @@ def test_a_spelling_has_numpys_defaults(function):
     theirs = inspect.signature(function).parameters
     for name, ours in inspect.signature(SPELLINGS[function]).parameters.items():
         if name in theirs and theirs[name].default not in (ours.empty, np._NoValue):
-            assert ours.default == theirs[name].default, name
+            default = theirs[name].default
+            assert ours.default == default or (default, ours.default) == (None, "backward"), name
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -173,6 +176,7 @@ TENSORS = [xp.ones((3, 4)), xp.placeholder(("N", 4), xp.float64)]
         ("np.take(x, 0, mode='wrap')", "numpy.take with the argument 'mode'"),
         ("np.clip(x, 0, 1, casting='no')", "numpy.clip with the argument 'casting'"),
         ("np.linalg.eigh(x, 'U')", "numpy.linalg.eigh with the argument 'UPLO'"),
+        ("np.pad(x, 1, constant_values=(1, 2))", "numpy.pad with several 'constant_values'"),
         ("np.exp(x, order='F')", "numpy.exp with the argument 'order'"),
         ("np.exp(x, where=x > 0)", "numpy.exp with the argument 'where'"),
         ("np.add.reduce(x, initial=1)", "numpy.add.reduce with the argument 'initial'"),

@@ -1,12 +1,12 @@
 """Products, `numpy.linalg` and `numpy.fft`."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ... import linalg
+from ... import fft, linalg, npx
 from ..._base import dtypes
 from ..._graph.shapes import Axes, axes_of
 from ..._ops import linear_algebra
@@ -14,7 +14,7 @@ from ..._ops.creation import arange, zeros
 from ..._ops.linear_algebra import matmul, tensordot, vecdot
 from ..._ops.manipulation import expand_dims, moveaxis
 from ..._tensor.base import Tensor
-from .table import alike, spells
+from .table import SPELLINGS, alike, spells
 
 alike(np, linear_algebra, "matrix_transpose tensordot")
 alike(
@@ -24,6 +24,23 @@ alike(
     "matrix_rank matrix_transpose outer qr slogdet solve svdvals tensordot trace vecdot "
     "vector_norm",
 )
+alike(np.fft, fft, "fft fftn fftshift hfft ifft ifftn ifftshift ihfft irfft irfftn rfft rfftn")
+
+
+def _over_two_axes(transform: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda a, s=None, axes=(-2, -1), norm=None: transform(a, s=s, axes=axes, norm=norm)
+
+
+SPELLINGS[np.fft.fft2] = _over_two_axes(fft.fftn)
+SPELLINGS[np.fft.ifft2] = _over_two_axes(fft.ifftn)
+SPELLINGS[np.fft.rfft2] = _over_two_axes(fft.rfftn)
+SPELLINGS[np.fft.irfft2] = _over_two_axes(fft.irfftn)
+
+
+# The order of contraction is always optimized.
+@spells(np.einsum)
+def _einsum(*operands: object, optimize: object = False) -> Tensor:
+    return npx.einsum(*operands)
 
 
 @spells(np.dot)

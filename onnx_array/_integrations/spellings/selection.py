@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import npx
 from ..._base import dtypes
 from ..._ops import elementwise as ew
 from ..._ops import indexing, searching, sets, sorting
@@ -18,6 +19,7 @@ from .table import alike, spells
 
 alike(np, ew, "imag real")
 alike(np, indexing, "take")
+alike(np, npx, "compress")
 alike(np, searching, "nonzero searchsorted")
 alike(np, sets, "unique_all unique_counts unique_inverse unique_values")
 

@@ -1,18 +1,23 @@
 """Reshaping, joining and splitting."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from ... import npx
 from ..._base import dims
 from ..._base.dims import Size
 from ..._base.dtypes import DTypeLike
 from ..._graph.shapes import Axes, axis_of
 from ..._ops import manipulation
-from ..._ops.manipulation import concat, flip, stack
+from ..._ops.control import scan
+from ..._ops.manipulation import concat, flip, moveaxis, stack
 from ..._tensor.base import Tensor
+from ..._tensor.convert import Operand
+from ..calls import unsupported
 from .table import alike, spells
 
 alike(
@@ -94,12 +99,12 @@ def _stack(arrays: Sequence[Tensor], axis: int = 0, dtype: DTypeLike | None = No
 
 @spells(np.hstack)
 def _hstack(tup: Sequence[Tensor], dtype: DTypeLike | None = None) -> Tensor:
-    return _concatenate([_with_rank(x, 1) for x in tup], int(tup[0].ndim > 1), dtype)
+    return npx.hstack(_cast(tup, dtype))
 
 
 @spells(np.vstack)
 def _vstack(tup: Sequence[Tensor], dtype: DTypeLike | None = None) -> Tensor:
-    return _concatenate([_with_rank(x, 2) for x in tup], 0, dtype)
+    return npx.vstack(_cast(tup, dtype))
 
 
 @spells(np.dstack)
@@ -115,6 +120,31 @@ def _column_stack(tup: Sequence[Tensor]) -> Tensor:
 @spells(np.append)
 def _append(arr: Tensor, values: Tensor, axis: int | None = None) -> Tensor:
     return concat([arr, values], axis=axis)
+
+
+@spells(np.pad)
+def _pad(
+    array: Tensor, pad_width: object, mode: str = "constant", constant_values: Operand | None = None
+) -> Tensor:
+    widths = np.broadcast_to(np.array(pad_width, object), (array.ndim, 2)).T.ravel().tolist()
+    if any(isinstance(width, int) and width < 0 for width in widths):
+        raise ValueError(f"a width cannot be negative, as one in {pad_width} is")
+    if isinstance(constant_values, Tensor) and constant_values.ndim:
+        raise unsupported("numpy.pad", "several 'constant_values'")
+    return npx.pad(array, widths, constant_values, mode=mode)
+
+
+@spells(np.apply_along_axis)
+def _apply_along_axis(
+    function: Callable[..., Any], axis: int, arr: Tensor, *args: object
+) -> Tensor:
+    axis = axis_of(axis, arr.ndim)
+    *others, length = (moved := moveaxis(arr, axis, -1)).shape
+    lines = moved.reshape((math.prod(others), length))
+    results: Tensor = scan(lambda carry, line: (carry, function(line, *args)), (), lines)[1]
+    inner = range(results.ndim - 1)
+    results = results.reshape((*others, *results.shape[1:]))
+    return moveaxis(results, [len(others) + i for i in inner], [axis + i for i in inner])
 
 
 @spells(np.array_split)
