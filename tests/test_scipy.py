@@ -83,8 +83,6 @@ stats.pearsonr(x[:, 0], x[:, 1])[:2]
 stats.ttest_ind(x, x * x)[:2]
 stats.quantile(x, 0.3, axis=0)
 stats.rankdata(x, axis=0)
-stats.spearmanr(x[:, 0], x[:, 1])[0]
-signal.welch(x, nperseg=4)[1]
 """.strip().splitlines()
 
 
@@ -135,3 +133,12 @@ def test_scipy_takes_two_options_on_eager_tensors_only(option):
 def test_a_ufunc_that_scipy_does_not_dispatch_still_reaches_special():
     assert isinstance(special.erfcinv, np.ufunc)
     assert isinstance(special.erfcinv(xp.placeholder(("N",), xp.float64)), xp.LazyTensor)
+
+
+@pytest.mark.parametrize(
+    "case",
+    ["stats.spearmanr(x)[0]", "stats.shapiro(x[0])[1]", "signal.welch(x, nperseg=4)[1]"],
+)
+def test_code_written_for_numpy_arrays_takes_eager_tensors(case):
+    function, x = as_function(case), rows(5)
+    assert_same(eager(function, x), function(x), atol=1e-12)

@@ -1,13 +1,18 @@
-"""What the two protocols share: refusing by name, and NumPy's `out`."""
+"""What the two protocols share: refusing by name, leaving a call to NumPy, and `out`."""
 
+from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from .._base import dtypes
+from .._base import dtypes, trees
 from .._base.errors import TracingError
-from .._tensor.arguments import is_concrete
+from .._tensor.arguments import is_concrete, is_lazy
 from .._tensor.base import Tensor
+
+#: Where these call NumPy by name, they go on to treat the result as a NumPy array.
+_WRITTEN_FOR_NUMPY = {"matplotlib", "pandas", "scipy"}
 
 
 def unsupported(name: str, what: str = "") -> TypeError:
@@ -18,9 +23,23 @@ def unsupported(name: str, what: str = "") -> TypeError:
     )
 
 
-def as_array(item: Any) -> Any:
-    """The NumPy array behind a tensor. Anything else is left as it is."""
-    return np.asarray(item) if isinstance(item, Tensor) else item
+def has_lazy(*tree: Any) -> bool:
+    """Whether anything among the arguments of a call is lazy."""
+    return is_lazy(tuple(trees.flatten(tree)[0]))
+
+
+def wants_numpy(caller: FrameType, *tree: Any) -> bool:
+    """Whether a call comes from a library that computes in NumPy, and has values to compute on."""
+    package = caller.f_globals.get("__name__", "").partition(".")[0]
+    return package in _WRITTEN_FOR_NUMPY and not has_lazy(*tree)
+
+
+def on_arrays(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    """Call `function` with the NumPy array behind each tensor."""
+    leaves, structure = trees.flatten((args, kwargs))
+    arrays = [np.asarray(leaf) if isinstance(leaf, Tensor) else leaf for leaf in leaves]
+    args, kwargs = trees.unflatten(structure, arrays)
+    return function(*args, **kwargs)
 
 
 def store(name: str, result: Tensor, out: Any) -> Any:

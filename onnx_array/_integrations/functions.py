@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection
 from inspect import Parameter
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._tensor.base import Tensor
-from .calls import as_array, store, unsupported
+from .calls import on_arrays, store, unsupported, wants_numpy
 from .spellings import SPELLINGS
 
 #: These compute nothing: they print, save or inspect the buffer of an eager tensor.
@@ -38,8 +39,8 @@ def array_function(
     """Call the spelling of a NumPy function, unless another library's array takes part."""
     if not all(issubclass(each, (Tensor, np.ndarray)) for each in types):
         return NotImplemented
-    if function in _ON_THE_BUFFER:
-        return function(*map(as_array, args), **{k: as_array(v) for k, v in kwargs.items()})
+    if function in _ON_THE_BUFFER or wants_numpy(sys._getframe(1), args, kwargs):
+        return on_arrays(function, args, kwargs)
     name = f"{function.__module__}.{function.__name__}"
     if function not in SPELLINGS:
         raise unsupported(name)

@@ -16,10 +16,9 @@ from .._ops import statistical, utility
 from .._ops.data_types import astype
 from .._ops.linear_algebra import matmul, vecdot
 from .._ops.searching import where
-from .._tensor.arguments import is_concrete
 from .._tensor.base import Tensor
 from .._tensor.convert import as_operand, as_tensor, result_dtype, to_tensor
-from .calls import as_array, store, unsupported
+from .calls import has_lazy, on_arrays, store, unsupported, wants_numpy
 
 Function = Callable[..., Any]
 
@@ -81,7 +80,7 @@ def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **kwar
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     name = "numpy." * is_numpys + ufunc.__name__ + ("" if method == "__call__" else f".{method}")
     function = _CALLS.get(ufunc) or _special(ufunc)
-    if function is None and not is_numpys:
+    if function is None and (not is_numpys or wants_numpy(sys._getframe(1), inputs, kwargs)):
         return _by_its_library(name, getattr(ufunc, method), inputs, kwargs)
     options = {
         key: value
@@ -144,13 +143,11 @@ def _special(ufunc: np.ufunc) -> Function | None:
 def _by_its_library(
     name: str, method: Function, inputs: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    """Leave a ufunc that is compiled into another library to that library."""
-    leaves, structure = trees.flatten((inputs, kwargs))
-    if not is_concrete(tuple(leaves)):
+    """Leave a ufunc without a counterpart to the library that owns or calls it."""
+    if has_lazy(inputs, kwargs):
         raise TracingError(
             f"{name} is a compiled ufunc that onnx_array has no counterpart of, so it runs on "
             "eager tensors only. Write it in terms of onnx_array's functions"
         )
-    inputs, kwargs = trees.unflatten(structure, map(as_array, leaves))
-    leaves, structure = trees.flatten(method(*inputs, **kwargs))
-    return trees.unflatten(structure, map(as_tensor, leaves))
+    leaves, structure = trees.flatten(on_arrays(method, inputs, kwargs))
+    return trees.unflatten(structure, [y if y is None else as_tensor(y) for y in leaves])
