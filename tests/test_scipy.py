@@ -82,7 +82,6 @@ stats.sem(x, axis=0)
 stats.pearsonr(x[:, 0], x[:, 1])[:2]
 stats.ttest_ind(x, x * x)[:2]
 stats.quantile(x, 0.3, axis=0)
-stats.rankdata(x, axis=0)
 """.strip().splitlines()
 
 

@@ -121,7 +121,7 @@ def _call(
     """`function` under the two options that every ufunc has."""
     mask = options.pop("where", None)
     if "dtype" in options:
-        given = [x.dtype if isinstance(x, Tensor) else result_dtype(x) for x in operands]
+        given = [type(x) if type(x) in (int, float) else result_dtype(x) for x in operands]
         wanted = (*[None] * ufunc.nin, *[np.dtype(options.pop("dtype"))] * ufunc.nout)
         loop = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=wanted)
         operands = tuple(map(_cast, operands, loop))
