@@ -41,9 +41,8 @@ def matrix(kind, n, dtype, *, hermitian=False, seed=0):
     return ((a + a.conj().T) / 2 if hermitian else a).astype(dtype)
 
 
-def _relative(error, *factors):
-    size = np.prod([norm(each) for each in factors])
-    return norm(error) / size if size else norm(error)
+def _relative(error, reference):
+    return norm(error) / (norm(reference) or 1)
 
 
 def _skew(q):
@@ -66,8 +65,13 @@ def _eigh(a, w, v):
     return _relative(a @ v - v * w, a), _skew(v)
 
 
-def _solve(a, x):
-    return (_relative(a @ x - abs(a[:, ::-2]), a, x),)
+def _system(a, x, b):
+    """Beside norm(a) * norm(x), any x would do for a badly scaled matrix."""
+    return (_relative(a @ x - b, abs(a) @ abs(x)),)
+
+
+def _right_side(a):
+    return abs(a[..., ::-2])
 
 
 #: For each name, the call and the errors of its results.
@@ -77,8 +81,11 @@ CHECKS = {
     "eigh": (xp.linalg.eigh, _eigh),
     "eig": (xp.linalg.eig, _eig),
     "cholesky": (xp.linalg.cholesky, lambda a, f: [_relative(f @ f.conj().T - a, a)]),
-    "solve": (lambda a: xp.linalg.solve(a, abs(a[..., ::-2])), _solve),
-    "inv": (xp.linalg.inv, lambda a, x: [_relative(a @ x - np.eye(len(a)), a, x)]),
+    "solve": (
+        lambda a: xp.linalg.solve(a, _right_side(a)),
+        lambda a, x: _system(a, x, _right_side(a)),
+    ),
+    "inv": (xp.linalg.inv, lambda a, x: _system(a, x, np.eye(len(a)))),
 }
 
 

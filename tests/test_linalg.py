@@ -2,8 +2,10 @@
 
 import functools
 import math
+from pathlib import Path
 
 import numpy as np
+import onnxruntime as ort
 import pytest
 
 import onnx_array as xp
@@ -199,12 +201,40 @@ def test_nan_has_no_rank():
     assert_refused(linalg.matrix_rank, np.full((2, 2), math.nan), "no rank")
 
 
+@pytest.mark.parametrize("name", FACTORIZATIONS)
+def test_empty_and_single_entry_matrices(name):
+    function = getattr(linalg, name)
+    shapes = [(2, 0, 0), (0, 3, 3), (2, 1, 1)] + ([] if name in SQUARE else [(2, 3, 0), (2, 0, 3)])
+    for a in map(np.ones, shapes):
+        expected = leaves(getattr(np.linalg, name)(a))
+        runs = [run() for run in both_routes(function, a)]
+        for results in *runs, exported_with_fixed_sizes(function, a):
+            for result, value in zip(leaves(results), expected, strict=True):
+                np.testing.assert_array_equal(result.real, value, strict=True)
+
+
 @pytest.mark.parametrize("name", ["cholesky", "eig", "eigh", "inv", "qr", "svd"])
 def test_the_graph_does_not_grow_with_the_matrix(name):
     inputs = [xp.placeholder((n, n), xp.float64) for n in (50, 2000)]
     small, large = (xp.export(getattr(linalg, name), x) for x in inputs)
     assert "Loop" in operators(small.graph)
     assert large.ByteSize() < 1.1 * small.ByteSize()
+
+
+@pytest.mark.parametrize("name", ["eigvals", "eigvalsh", "svdvals"])
+def test_iterations_stop_on_convergence(name, tmp_path):
+    program = xp.export(getattr(linalg, name), xp.placeholder((6, 6), xp.float64))
+
+    def kernel_calls(a):
+        options = ort.SessionOptions()
+        options.enable_profiling, options.profile_file_prefix = True, str(tmp_path / "profile")
+        session = ort.InferenceSession(program.SerializeToString(), options)
+        session.run(None, {"x": a})
+        return Path(session.end_profiling()).read_text().count("_kernel_time")
+
+    hard = matrix("random", 6, float)
+    easy = np.diag(np.arange(1.0, 7)) + 1e-13 * hard
+    assert kernel_calls(easy) < 0.7 * kernel_calls(hard)
 
 
 @pytest.mark.parametrize("name", FACTORIZATIONS)

@@ -13,9 +13,10 @@ from .._ops.elementwise import abs, isnan, sqrt
 from .._ops.manipulation import squeeze
 from .._ops.searching import where
 from .._ops.statistical import min, sum
-from .._ops.utility import all, any
+from .._ops.utility import any
+from .._primitives import reductions
 from .._tensor.base import Tensor
-from .._tensor.registry import composite, operation
+from .._tensor.registry import apply, composite, operation
 from ._arithmetic import peak, squared
 from ._decompositions import svdvals
 from ._matrices import floating, require_matrices
@@ -54,9 +55,9 @@ def _euclidean(x: Tensor, axes: tuple[int, ...]) -> Tensor:
     is_safe = (total >= float(limits.smallest_normal / limits.eps)) & (total < math.inf)
     norm = sqrt(total)
     return cond(  # type: ignore[no-any-return]
-        all(is_safe),
-        lambda: norm,
+        apply(reductions.anywhere, ~is_safe),
         lambda: where(is_safe, norm, astype(_power_norm(x, axes, 2), norm.dtype)),
+        lambda: norm,
     )
 
 
