@@ -1,17 +1,18 @@
 """Whether a result is the estimator's, to within rounding."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from .._base.dtypes import Array
+from .._base import dtypes
+from .._base.dtypes import Array, DType
+from ._rows import spelled
 
 
-def tolerance(*dtypes: Any) -> float:
+def tolerance(types: Iterable[DType | None]) -> float:
     """The relative error allowed: half the digits of the narrowest floating dtype."""
-    narrow = any(np.dtype(dtype).kind == "f" and np.dtype(dtype).itemsize < 8 for dtype in dtypes)
-    return float(np.sqrt(np.finfo(np.float32 if narrow else np.float64).eps))
+    floats = [each for each in types if each is not None and each.kind == "f"]
+    return max(float(np.sqrt(np.finfo(each).eps)) for each in [dtypes.float64, *floats])
 
 
 def mismatch(
@@ -19,19 +20,19 @@ def mismatch(
 ) -> str | None:
     """How `actual` differs from `expected`, or None if it does not.
 
-    A label may differ where the classifier's `scores` of its best two classes tie within `rtol`.
+    A label may differ where the classifier's `scores` of its best two classes are within `rtol`.
     """
     if actual.shape != expected.shape:
         return f"its shape is {actual.shape}, not {expected.shape}"
-    if (actual.dtype == object) != (expected.dtype == object):
-        return "it has strings for numbers, or numbers for strings"
-    if method == "predict_log_proba":
+    if actual.dtype == dtypes.string:
+        wrong = actual != spelled(expected)
+    elif method == "predict_log_proba":
         # A probability of zero and one of a rounding error have logarithms far apart.
         wrong = ~_close(np.exp(actual), np.exp(expected), rtol)
     else:
         wrong = ~_close(actual, expected, rtol)
     if method == "predict" and wrong.ndim == 1 and wrong.any() and (table := scores()) is not None:
-        wrong &= ~_ties(table, rtol)
+        wrong &= ~_near_ties(table, rtol)
     if not wrong.any():
         return None
     first = tuple(np.argwhere(wrong)[0].tolist())
@@ -50,7 +51,8 @@ def _close(actual: Array, expected: Array, rtol: float) -> Array:
     return np.isclose(actual, expected, rtol=0, atol=atol, equal_nan=True)
 
 
-def _ties(scores: Array, rtol: float) -> Array:
+def _near_ties(scores: Array, rtol: float) -> Array:
+    """The rows whose label rounding decides. An exact tie has a rule: the first class wins."""
     table = np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
     second, best = np.sort(table, axis=1)[:, -2:].T
-    return np.asarray(best - second <= rtol * np.abs(table).max())
+    return np.asarray((best > second) & (best - second <= rtol * np.abs(table).max()))

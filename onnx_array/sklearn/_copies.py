@@ -32,8 +32,8 @@ def tensor_of(array: Any) -> Any:
 
 
 def numpy_of(array: Any) -> Any:
-    """`array` in NumPy."""
-    return array if isinstance(array, np.ndarray) else np.asarray(as_tensor(array))
+    """A copy of `array` in NumPy."""
+    return copy.copy(array) if isinstance(array, np.ndarray) else np.array(as_tensor(array))
 
 
 def is_estimator(obj: Any) -> bool:
@@ -50,8 +50,10 @@ def copied(estimator: E, convert: Callable[[Any], Any], visit: Visit | None = No
             return copies[id(obj)]
         if isinstance(obj, np.ndarray) and obj.size and is_estimator(obj.flat[0]):
             return np.frompyfunc(lambda item: walk(item, path), 1, 1)(obj)
-        if array_api_compat.is_array_api_obj(obj) and not isinstance(obj, np.generic):
+        if array_api_compat.is_array_api_obj(obj) and not isinstance(obj, (np.generic, type)):
             return convert(obj)
+        if isinstance(obj, (set, np.random.RandomState, np.random.Generator)):
+            return copy.deepcopy(obj)
         if type(obj) in (list, tuple):
             is_named_step = type(obj) is tuple and obj and isinstance(obj[0], str)
             inner = f"{path}/{obj[0]}" if is_named_step else path

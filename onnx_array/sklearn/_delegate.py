@@ -3,35 +3,43 @@
 import copy
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 from sklearn.base import is_classifier
 
-from .. import _programs
 from .._base import dtypes
 from .._base.dtypes import Array, DType
+from .._ops import statistical
+from .._ops.creation import asarray
 from .._ops.data_types import astype
 from .._ops.elementwise import maximum
+from .._ops.indexing import take
 from .._ops.manipulation import reshape
-from .._ops.searching import where
+from .._ops.searching import argmax
+from .._programs.models import Model, load
 from .._tensor.base import Tensor
-from ._frame import Frame, columns_of, matrix_of
-from ._rows import MISSING_STRING, Rows
+from ._frame import Table, columns_of, matrix_of
+from ._rows import Rows, typed
 
 _OPSETS = {"": 21, "ai.onnx.ml": 3}
 #: The names that skl2onnx gives to the result of each method.
 _OUTPUTS = {
-    "predict": ("label", "variable"),
+    "predict": ("label", "variable", "GPmean"),
     "predict_proba": ("probabilities",),
     "decision_function": ("probabilities", "scores", "score"),
     "transform": ("scores", "variable"),
     "score_samples": ("score_samples",),
 }
+#: How far apart float32 weights can leave the votes of two classes that tie.
+_TIE = 3e-7
 
-Route = Callable[[Frame | Tensor], Any]
+
+class _Input(NamedTuple):
+    dtype: DType
+    shape: tuple[int, ...]
 
 
 class Delegate:
@@ -41,87 +49,84 @@ class Delegate:
         self._estimator = estimator
         self._loaded = functools.cache(self._convert)
 
-    def routes(self, method: str, rows: Rows, expected: Array, is_narrow: bool) -> Iterator[Route]:
+    def routes(
+        self, method: str, rows: Rows, expected: Rows, is_narrow: bool
+    ) -> Iterator[Callable[[Table], Tensor]]:
         """Ways to compute `method`, the more precise first. Converters take some types only."""
-        floats = [dtypes.float32] if is_narrow else [dtypes.float64, dtypes.float32]
-        if rows.array is not None:
-            for dtype in _fed_as(rows.array.dtype, floats):
-                inputs = (("X", dtype, rows.array.shape[1:]),)
-                yield functools.partial(self._run, method, inputs, rows, expected)
-        if rows.array is None or rows.is_frame:
-            for real in floats:
-                columns = tuple(
-                    (str(name), _fed_as(rows.dtype(i) or real, [real])[0], (1,))
-                    for i, name in enumerate(rows.names)
-                )
-                yield functools.partial(self._run, method, columns, rows, expected)
+        signatures: list[tuple[_Input, ...]] = []
+        for real in [dtypes.float32] if is_narrow else [dtypes.float64, dtypes.float32]:
+            if rows.array is not None:
+                signatures.append((self._input(rows.array.dtype, real, rows.array.shape[1:]),))
+            if rows.array is None or hasattr(self._estimator, "categories_"):
+                signatures.append(tuple(self._input(each, real, (1,)) for each in rows.dtypes))
+        for inputs in dict.fromkeys(signatures):
+            yield functools.partial(self._run, method, inputs, rows, expected)
+
+    def _input(self, dtype: DType | None, real: DType, shape: tuple[int, ...]) -> _Input:
+        if dtype is None or dtype in (dtypes.string, dtypes.float32):
+            return _Input(dtype or real, shape)
+        is_code = dtype.kind in "biu" and hasattr(self._estimator, "transform")
+        is_encoder = hasattr(self._estimator, "categories_") or not shape
+        return _Input(dtypes.int64 if is_code and is_encoder else real, shape)
 
     def _run(
-        self, method: str, inputs: Any, rows: Rows, expected: Array, X: Frame | Tensor
+        self, method: str, inputs: tuple[_Input, ...], rows: Rows, expected: Rows, X: Table
     ) -> Tensor:
-        if method not in _OUTPUTS:
-            raise NotImplementedError(f"skl2onnx converts no {method}")
-        if len(inputs) == 1:
-            fed = [astype(rows.as_array(X), inputs[0][1])]
-        else:
-            columns = zip(columns_of(X), inputs, strict=True)
-            fed = [matrix_of([column], dtype) for column, (_, dtype, _) in columns]
-        model, names = self._loaded(_options(self._estimator, method), inputs)
-        wanted = [name for name in _OUTPUTS[method] if name in names]
-        if not wanted:
+        if method not in _OUTPUTS or expected.array is None:
+            raise NotImplementedError(f"skl2onnx converts no {method} of this kind")
+        model, has_trees = self._loaded(_options(self._estimator, method), inputs)
+        blocks = [matrix_of([x]) for x in columns_of(X)] if inputs[1:] else [rows.as_array(X)]
+        results = model(*[astype(x, each.dtype) for x, each in zip(blocks, inputs, strict=True)])
+        outputs = dict(zip(model.output_names, _listed(results), strict=True))
+        if method == "predict" and has_trees and expected.ndim == 1:
+            return _labels(self._estimator.classes_, outputs["probabilities"])
+        y = next((outputs[name] for name in _OUTPUTS[method] if name in outputs), None)
+        if y is None:
             raise NotImplementedError(f"skl2onnx converts no {method} of this estimator")
-        results = model(*fed)
-        y: Tensor = results[names.index(wanted[0])] if len(names) > 1 else results
         if method == "decision_function" and expected.ndim == 1 and y.ndim == 2:
             y = y[:, -1]
-        y = reshape(y, (X.shape[0], *expected.shape[1:]))
-        if method == "predict_proba":
-            # One class's probability is 1 less the other's, which rounding can take below zero.
-            return maximum(y, 0)
-        if (
-            method == "transform"
-            and _passes_values_on(rows, expected)
-            and y.dtype == dtypes.float32
-        ):
-            return where(y == fed[0], rows.as_array(X), y)
-        return y
+        y = astype(reshape(y, (X.shape[0], *expected.array.shape[1:])), expected.array.dtype)
+        # One class's probability is 1 less the other's, which rounding can take below zero.
+        return maximum(y, 0) if method == "predict_proba" else y
 
-    def _convert(self, options: Any, inputs: Any) -> tuple[Callable[..., Any], list[str]]:
+    def _convert(self, options: Any, inputs: tuple[_Input, ...]) -> tuple[Model, bool]:
+        """The model, and whether it is a classifier made of trees."""
         try:
-            from skl2onnx import convert_sklearn
-            from skl2onnx.common.data_types import guess_data_type
+            import skl2onnx
+            from skl2onnx.common import data_types, exceptions
         except ImportError:
             raise ImportError(
                 "skl2onnx is not installed: pip install 'onnx-array[skl2onnx]'"
             ) from None
 
-        # Converters may write to the estimator.
-        estimator = copy.deepcopy(self._estimator)
-        if inputs[0][1] == dtypes.string and hasattr(estimator, "missing_values"):
-            missing = estimator.missing_values
-            estimator.missing_values = missing if isinstance(missing, str) else MISSING_STRING
-        types = [
-            (
-                name,
-                type(guess_data_type(np.zeros(1, str if dtype == dtypes.string else dtype))[0][1])(
-                    [None, *shape]
-                ),
+        estimator = _prepared(self._estimator, inputs)
+        kinds = {
+            dtypes.float32: data_types.FloatTensorType,
+            dtypes.float64: data_types.DoubleTensorType,
+            dtypes.int64: data_types.Int64TensorType,
+            dtypes.string: data_types.StringTensorType,
+        }
+        types = [(f"x{i}", kinds[dtype]([None, *shape])) for i, (dtype, shape) in enumerate(inputs)]
+        try:
+            model = skl2onnx.convert_sklearn(
+                estimator,
+                "step",
+                types,
+                target_opset=_OPSETS,
+                options=dict(options) or None,
+                custom_conversion_functions={type(estimator): _keeping_thresholds},
             )
-            for name, dtype, shape in inputs
-        ]
-        model = convert_sklearn(
-            estimator, "step", types, target_opset=_OPSETS, options=dict(options) or None
-        )
+        except exceptions.MissingShapeCalculator:
+            raise NotImplementedError("skl2onnx has no converter for it") from None
         if others := {node.domain for node in model.graph.node} - set(_OPSETS):
             raise NotImplementedError(f"skl2onnx needs operators outside the standard: {others}")
-        _add_votes_in_float64(model.graph)
-        return _programs.load(model), [info.name for info in model.graph.output]
+        has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in model.graph.node)
+        _widen_trees(model)
+        return load(model), has_trees and is_classifier(estimator)
 
 
-def _fed_as(dtype: DType, floats: list[DType]) -> list[DType]:
-    if dtype.kind in "biu":
-        return [dtypes.int64, *floats]
-    return floats[-1:] if dtype == dtypes.float32 else floats if dtype.kind == "f" else [dtype]
+def _listed(results: Any) -> tuple[Tensor, ...]:
+    return results if isinstance(results, tuple) else (results,)
 
 
 def _options(estimator: Any, method: str) -> tuple[tuple[str, bool], ...]:
@@ -132,21 +137,51 @@ def _options(estimator: Any, method: str) -> tuple[tuple[str, bool], ...]:
     return ("zipmap", False), *[("raw_scores", True)] * (method == "decision_function")
 
 
-def _passes_values_on(rows: Rows, expected: Array) -> bool:
-    """Whether float64 values come through as they are, as in an imputer, and need no rounding."""
-    x = rows.array
-    return (
-        x is not None
-        and x.dtype == dtypes.float64
-        and x.shape == expected.shape
-        and (x == expected).any()
-    )
+def _prepared(estimator: Any, inputs: tuple[_Input, ...]) -> Any:
+    """A copy of `estimator`, which converters may write to, in the form that they need."""
+    if np.any(getattr(estimator, "is_categorical_", None)):
+        raise NotImplementedError("skl2onnx takes categorical splits for numeric ones")
+    estimator = copy.deepcopy(estimator)
+    if inputs[0].dtype == dtypes.string and hasattr(estimator, "missing_values"):
+        estimator.missing_values = str(estimator.missing_values)
+    if getattr(estimator, "handle_unknown", None) == "error":
+        # A guard refuses unknown categories, and names the column.
+        estimator.handle_unknown = "ignore"
+    if hasattr(estimator, "flatten_transform"):
+        estimator.flatten_transform = False
+    return estimator
 
 
-def _add_votes_in_float64(graph: onnx.GraphProto) -> None:
-    """In float32 a tie among the trees goes to whichever class rounding favours."""
+def _labels(classes: Array, probabilities: Tensor) -> Tensor:
+    """The first of the classes that tie for the most votes, as in scikit-learn."""
+    top = statistical.max(probabilities, axis=1, keepdims=True)
+    return take(asarray(typed(classes)), argmax(probabilities >= top - _TIE, axis=1))
+
+
+def _keeping_thresholds(scope: Any, operator: Any, container: Any) -> None:
+    """skl2onnx's own converter, with float64 thresholds kept as they are.
+
+    It writes them in float32, which sends a value that equals one down the wrong branch.
+    """
+    from skl2onnx.common._registration import get_converter
+
+    def add_node(*args: Any, **attrs: Any) -> None:
+        if (thresholds := np.asarray(attrs.get("nodes_values"))).dtype == dtypes.float64:
+            del attrs["nodes_values"]
+            attrs["nodes_values_as_tensor"] = numpy_helper.from_array(thresholds)
+            attrs["op_version"] = _OPSETS["ai.onnx.ml"]
+        type(container).add_node(container, *args, **attrs)
+
+    container.add_node = add_node
+    own = getattr(operator.raw_operator, "onnx_converter", None)
+    (own() if own else get_converter(operator.type))(scope, operator, container)
+
+
+def _widen_trees(model: onnx.ModelProto) -> None:
+    """Give trees float64 input, so that they add up their votes in float64."""
+    graph = model.graph
     for i, node in reversed(list(enumerate(graph.node))):
-        if node.op_type == "TreeEnsembleClassifier":
+        if node.op_type.startswith("TreeEnsemble"):
             wide = f"{node.output[0]}_float64_input"
             cast = helper.make_node("Cast", node.input, [wide], to=onnx.TensorProto.DOUBLE)
             node.input[0] = wide

@@ -3,7 +3,9 @@
 import traceback
 from pathlib import Path
 
-_OURS = Path(__file__).parent.parent
+import numpy as np
+
+_NOT_THE_CAUSE = Path(__file__).parent.parent, Path(np.__file__).parent
 
 
 class ExportError(ValueError):
@@ -13,10 +15,17 @@ class ExportError(ValueError):
 
 
 def cause(error: Exception) -> str:
-    """`error` in one line, with the last statement outside this package that it passed."""
+    """`error` in one line, with the last statement that it passed outside NumPy and here."""
     text = " ".join(str(error).split())
-    text = f"{type(error).__name__}: {text[:300]}{'...' * (len(text) > 300)}"
+    text = f"{type(error).__name__}: {text[:400]}{'...' * (len(text) > 400)}"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not Path(frame.filename).is_relative_to(_OURS):
-            return f"{text} (at {Path(frame.filename).name}:{frame.lineno}, `{frame.line}`)"
+        path = Path(frame.filename)
+        if frame.line and not any(map(path.is_relative_to, _NOT_THE_CAUSE)):
+            return f"{text} (at {path.name}:{frame.lineno}, `{frame.line}`)"
     return text
+
+
+def passed_through(error: Exception, folder: str) -> bool:
+    """Whether `error` came by way of a file that has `folder` in its path."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return any(folder in Path(frame.filename).as_posix() for frame in frames)

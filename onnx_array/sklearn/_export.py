@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
-from unittest import mock
 
 import joblib
 import numpy as np
@@ -14,26 +13,28 @@ import onnx
 import sklearn
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import dims
-from .._base.dtypes import Array
-from .._programs.export import export as export_function
-from .._programs.export import placeholder
 from .._runtime.session import Session
 from .._tensor.base import Tensor
+from ._creation import traceable_numpy
 from ._errors import ExportError, cause
-from ._frame import Column, Frame
-from ._guards import guarded
+from ._frame import Frame, Table
+from ._guards import NOT_FINITE, UNSEEN, guarded
+from ._idioms import shortened
+from ._routes import LOOKUP, SKL2ONNX
 from ._rows import Rows
-from ._steps import METHODS, Step, Tracer, user_config
+from ._steps import METHODS, Step, Tracer
+from ._trial import MOST_ROWS, model_of
 
-BATCH = "N"
 _REHEARSED_ROWS = 256
 _DEFAULT_METHODS = (
     ("predict", "predict_proba"),
     ("transform",),
     ("score_samples", "decision_function"),
 )
-_environment_lock = threading.RLock()
+_METADATA = {SKL2ONNX: "onnx_array.delegated", LOOKUP: "onnx_array.tabulated"}
+_SCIPY_FLAG = "SCIPY_ARRAY_API"
+#: An export borrows the environment and the warning filters, which all threads share.
+_lock = threading.RLock()
 
 
 def export(
@@ -68,38 +69,25 @@ def export(
         ExportError: A step cannot be exported, or the model differs from the estimator.
     """
     names = _methods(estimator, methods)
-    rows = Rows(X)
-    if not rows.data.shape or not len(rows):
-        raise ValueError("export: X must hold at least one example row")
-    if by_column is None:
-        by_column = rows.array is None
-    feeds = _feeds(rows, estimator, by_column)
-    tracer = Tracer(check_finite)
-    root = tracer.add(estimator)
-
-    def outputs(*inputs: Tensor) -> dict[str, Tensor]:
-        tracer.calls.clear()
-        X = _frame(rows, inputs) if by_column else inputs[0]
-        results = [_one_tensor(root, name, root.call(name, X.copy())) for name in names]
-        guards = [each for call in tracer.calls for each in call.guards]
-        return dict(zip(names, guarded(results, guards), strict=True))
-
-    with _configured():
+    rows, by_column = _examples(X, by_column)
+    with _lock, warnings.catch_warnings(action="ignore"), joblib.parallel_config("sequential"):
+        config = sklearn.get_config() | {"array_api_dispatch": False, "assume_finite": False}
+        tracer = Tracer(config, has_scipy=os.environ.get(_SCIPY_FLAG) == "1")
+        root = tracer.add(estimator)
         _rehearse(root, names, rows)
-        with sklearn.config_context(
-            array_api_dispatch=True, assume_finite=True, transform_output="default"
-        ):
-            model = export_function(
-                outputs,
-                *[placeholder((BATCH, *a.shape[1:]), a.dtype, name=n) for n, a in feeds.items()],
-                opset=opset,
-                assumed=[dims.at_least(dims.named(BATCH), 1)],
+        with _dispatching(), traceable_numpy(step.plain for step in tracer.steps.values()):
+            model = model_of(
+                lambda X: _outputs(root, names, X, check_finite),
+                rows,
+                by_column,
+                _column_names(rows, estimator) if by_column else ["X"],
+                opset,
             )
-        delegated = dict.fromkeys(call.step.name for call in tracer.calls if call.plan.is_delegated)
         if verify:
-            _verify(model, root, rows, list(feeds.values()), is_rough=bool(delegated))
-    if delegated:
-        model.metadata_props.add(key="onnx_array.delegated", value="\n".join(delegated))
+            _verify(model, root, rows, by_column)
+    for kind, key in _METADATA.items():
+        if steps := dict.fromkeys(call.step.name for call in tracer.calls if call.kind == kind):
+            model.metadata_props.add(key=key, value="\n".join(steps))
     return model
 
 
@@ -124,54 +112,32 @@ def _methods(estimator: Any, methods: str | Sequence[str] | None) -> list[str]:
     return names
 
 
-def _feeds(rows: Rows, estimator: Any, by_column: bool) -> dict[str, Array]:
-    """The example rows as the model takes them."""
-    if not by_column:
-        if rows.array is None:
-            raise TypeError(
-                "export: one matrix cannot hold columns that are not all numbers or all strings; "
-                "pass by_column=True"
-            )
-        return {"X": rows.array}
-    unnamed = getattr(estimator, "feature_names_in_", [f"x{i}" for i in range(len(rows.names))])
-    names = rows.names if rows.is_frame else unnamed
-    columns = {str(name): rows.column(i) for i, name in enumerate(names)}
-    return {name: column for name, column in columns.items() if column is not None}
+def _examples(X: Any, by_column: bool | None) -> tuple[Rows, bool]:
+    """The example rows in the dtypes that the model takes, and whether it takes them by column."""
+    rows = Rows(X)
+    if not rows.ndim or not len(rows):
+        raise ValueError("export: X must hold at least one example row")
+    if len(set(rows.names)) < len(rows.names):
+        raise ValueError("export: the columns of X need names of their own")
+    if not rows.feeds(by_column=True):
+        raise ExportError("export: a model takes numbers and strings, and X holds neither")
+    if rows.array is None and by_column is False:
+        raise TypeError(
+            "export: one matrix cannot hold columns that are not all numbers or all strings; "
+            "pass by_column=True"
+        )
+    if by_column or rows.array is None:
+        return rows, True
+    if rows.is_frame and len(set(rows.dtypes)) > 1:
+        # In a matrix of floats, a column of integers may hold fractions and NaN too.
+        rows = rows.replaced(dict(enumerate(rows.array.T)))
+    return rows, False
 
 
-def _frame(rows: Rows, inputs: Sequence[Tensor]) -> Frame:
-    """The inputs as a frame. A column that no input can hold, such as dates, may be dropped."""
-    pending = iter(inputs)
-    columns = {}
-    for i, name in enumerate(rows.names):
-        absent = placeholder((BATCH,), np.float64, name=f"the column {name!r}")
-        columns[name] = Column.of(absent if rows.dtype(i) is None else next(pending))
-    return Frame(columns)
-
-
-def _one_tensor(root: Step, method: str, y: Frame | Tensor) -> Tensor:
-    try:
-        return y.to_numpy() if isinstance(y, Frame) else y
-    except TypeError:
-        raise ExportError(
-            f"export: {method} of {root.name} mixes numbers and strings, which one output cannot "
-            "hold. Encode or drop the strings"
-        ) from None
-
-
-@contextmanager
-def _configured() -> Iterator[None]:
-    """scikit-learn on this thread, quiet, checking its input, and willing to dispatch."""
-    config = sklearn.get_config() | {"array_api_dispatch": False, "assume_finite": False}
-    user_config.set(config)
-    with (
-        _environment_lock,
-        mock.patch.dict(os.environ, SCIPY_ARRAY_API="1"),
-        sklearn.config_context(**config),
-        joblib.parallel_config(backend="sequential"),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        yield
+def _column_names(rows: Rows, estimator: Any) -> list[str]:
+    fitted = getattr(estimator, "feature_names_in_", [f"x{i}" for i in range(len(rows.names))])
+    names = rows.names if rows.is_frame or len(fitted) != len(rows.names) else fitted
+    return [str(name) for name, dtype in zip(names, rows.dtypes, strict=True) if dtype is not None]
 
 
 def _rehearse(root: Step, methods: Sequence[str], rows: Rows) -> None:
@@ -183,24 +149,61 @@ def _rehearse(root: Step, methods: Sequence[str], rows: Rows) -> None:
         except Exception as error:
             hint = " Export it alone, with transformed rows as X." * (method == "inverse_transform")
             raise ExportError(
-                f"export: {vars(error)['raised_by'].name} fails on the example rows in {method}: "
-                f"{cause(error)}. X must be what {method} takes.{hint}"
+                f"export: {(root.tracer.culprit or root).name} fails on the example rows in "
+                f"{method}: {cause(error)}. X must be what {method} takes.{hint}"
             ) from error
     root.tracer.is_rehearsing = False
 
 
-def _verify(
-    model: onnx.ModelProto, root: Step, rows: Rows, feeds: Sequence[Array], is_rough: bool
-) -> None:
+@contextmanager
+def _dispatching() -> Iterator[None]:
+    """scikit-learn on tensors. It insists on SciPy's flag, though it needs nothing from it."""
+    before = os.environ.get(_SCIPY_FLAG)
+    os.environ[_SCIPY_FLAG] = "1"
+    try:
+        with sklearn.config_context(
+            array_api_dispatch=True,
+            assume_finite=True,
+            transform_output="default",
+            working_memory=64 * MOST_ROWS,
+        ):
+            yield
+    finally:
+        if before is None:
+            del os.environ[_SCIPY_FLAG]
+        else:
+            os.environ[_SCIPY_FLAG] = before
+
+
+def _outputs(root: Step, methods: Sequence[str], X: Table, check_finite: bool) -> dict[str, Tensor]:
+    root.tracer.calls.clear()
+    results = [_one_tensor(root, name, root.call(name, X.copy())) for name in methods]
+    guards = [guard for call in root.tracer.calls for guard in call.guards]
+    results = shortened(results, [x for rule, x in guards if rule.hazards == NOT_FINITE])
+    kept = [guard for guard in guards if check_finite or UNSEEN in guard.rule.hazards]
+    return dict(zip(methods, guarded(results, kept), strict=True))
+
+
+def _one_tensor(root: Step, method: str, y: Table) -> Tensor:
+    try:
+        return y.to_numpy() if isinstance(y, Frame) else y
+    except TypeError:
+        raise ExportError(
+            f"export: {method} of {root.name} mixes numbers and strings, which one output cannot "
+            "hold. Encode or drop the strings"
+        ) from None
+
+
+def _verify(model: onnx.ModelProto, root: Step, rows: Rows, by_column: bool) -> None:
     session = Session(model, optimize=True)
-    for batch in (np.arange(len(rows)), np.zeros(1 if len(rows) > 1 else 3, int)):
+    is_rough = any(call.kind == SKL2ONNX for call in root.tracer.calls)
+    for batch in (rows, rows.take(np.zeros(1 if len(rows) > 1 else 3, int))):
         try:
-            results = session.run([feed[batch] for feed in feeds])
-            sample = rows.take(batch)
+            results = session.run(batch.feeds_like(rows, by_column))
             faults = [
-                f"{info.name} of {root.name}: {difference}"
-                for info, y in zip(model.graph.output, results, strict=True)
-                if (difference := root.mismatch(info.name, sample, y, is_rough))
+                f"{method} of {root.name}: {difference}"
+                for method, y in zip(session.outputs, results, strict=True)
+                if (difference := root.mismatch(method, batch, [y], is_rough))
             ]
         except ValueError as error:
             faults = [f"{root.name}: {error}"]

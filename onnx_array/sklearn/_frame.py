@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partialmethod
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from .._base import trees
 from .._base.dims import Shape
-from .._base.dtypes import DType, DTypeLike
+from .._base.dtypes import DType
 from .._base.errors import TracingError
 from .._ops.creation import asarray
 from .._ops.data_types import astype
 from .._ops.manipulation import broadcast_to, concat
+from .._ops.searching import where
 from .._tensor.base import Tensor
+from ._series import Series, series
+
+#: What a step is given or returns in a trace.
+Table: TypeAlias = "Frame | Tensor"
 
 
 class Column(NamedTuple):
@@ -27,24 +34,35 @@ class Column(NamedTuple):
     @classmethod
     def of(cls, vector: Tensor) -> Column:
         """The column with these elements."""
-        return cls(vector[:, None], 0)
+        return cls(vector[:, None].copy(), 0)
+
+    @property
+    def vector(self) -> Tensor:
+        """Its elements."""
+        return self.matrix[:, self.position]
 
 
 class Frame(NDArrayOperatorsMixin):
-    """Named columns of tensors, with pandas' ways to select and assign them."""
+    """Named columns of tensors, with pandas' ways to select, assign and combine them."""
+
+    __pandas_priority__ = 5000
 
     def __init__(self, columns: Mapping[Hashable, Column]) -> None:
         self._columns = dict(columns)
 
     @classmethod
-    def of(cls, X: Frame | Tensor, names: Iterable[Hashable]) -> Frame:
+    def of(cls, X: Table, names: Iterable[Hashable]) -> Frame:
         """The columns of `X` under these names."""
-        return cls(dict(zip(names, columns_of(X), strict=True)))
+        return cls(dict(zip(names, columns_of(X.copy()), strict=True)))
 
     @property
     def columns(self) -> list[Hashable]:
         """The names of the columns."""
         return list(self._columns)
+
+    @columns.setter
+    def columns(self, names: Iterable[Hashable]) -> None:
+        self._columns = Frame.of(self, names)._columns
 
     @property
     def shape(self) -> Shape:
@@ -56,7 +74,17 @@ class Frame(NDArrayOperatorsMixin):
         """The columns as one matrix."""
         return self.to_numpy()
 
-    def to_numpy(self, dtype: DTypeLike | None = None) -> Tensor:
+    @property
+    def loc(self) -> _Indexer:
+        """Selects and assigns columns by name."""
+        return _Indexer(self, lambda key: key)
+
+    @property
+    def iloc(self) -> _Indexer:
+        """Selects and assigns columns by position."""
+        return _Indexer(self, np.array(self.columns, object).__getitem__)
+
+    def to_numpy(self, dtype: Any = None) -> Tensor:
         """The columns as one matrix."""
         return matrix_of(columns_of(self), None if dtype is None else np.dtype(dtype))
 
@@ -71,54 +99,146 @@ class Frame(NDArrayOperatorsMixin):
             result[name] = column(result) if callable(column) else column
         return result
 
-    def drop(self, *, columns: str | Sequence[Hashable]) -> Frame:
+    def drop(self, labels: Any = None, *, axis: Any = 0, columns: Any = None) -> Frame:
         """A copy without these columns."""
+        if columns is None:
+            _require_columns(axis)
+        dropped = labels if columns is None else columns
         result = self.copy()
-        for name in [columns] if isinstance(columns, str) else columns:
+        for name in dropped if _is_list(dropped) else [dropped]:
             del result._columns[name]
         return result
+
+    def rename(self, *, columns: Mapping[Hashable, Hashable]) -> Frame:
+        """A copy with other names for some columns."""
+        return Frame.of(self, [columns.get(name, name) for name in self])
+
+    def _each(self, function: Callable[..., Any], *args: Any, **options: Any) -> Frame:
+        """`function` for each column, of what the arguments hold for that column."""
+        result = self.copy()
+        for i, name in enumerate(self):
+            named = {key: _share(value, i, name) for key, value in options.items()}
+            result[name] = function(*[_share(arg, i, name) for arg in args], **named)
+        return result
+
+    def _method(self, name: str, *args: Any, axis: Any = 1, **options: Any) -> Frame:
+        _require_columns(axis)
+        return self._each(getattr(Series, name), self, *args, **options)
+
+    def _across(self, function: Callable[..., Any], axis: Any = 0) -> Series:
+        _require_columns(axis)
+        return series(function(self.values, axis=1))
+
+    abs = partialmethod(_method, "abs")
+    astype = partialmethod(_method, "astype")
+    clip = partialmethod(_method, "clip")
+    isna = isnull = partialmethod(_method, "isna")
+    notna = notnull = partialmethod(_method, "notna")
+    round = partialmethod(_method, "round")
+    max = partialmethod(_across, np.nanmax)
+    mean = partialmethod(_across, np.nanmean)
+    min = partialmethod(_across, np.nanmin)
+    sum = partialmethod(_across, np.nansum)
+
+    def fillna(self, value: Any) -> Frame:
+        """`value` in place of the missing elements: one for all, or one for each named column."""
+        names = [name for name in self if not hasattr(value, "keys") or name in value]
+        return Frame(self._columns | self[names]._method("fillna", value)._columns)
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._columns)
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, (list, np.ndarray)):
+        if _is_list(key):
             return Frame({name: self._columns[name] for name in key})
-        matrix, position = self._columns[key]
-        return matrix[:, position].copy()
+        return series(self._columns[key].vector)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if not _is_list(key):
+            self._columns[key] = Column.of(broadcast_to(asarray(value), self.shape[:1]))
+        else:
+            self._columns |= Frame.of(value, key)._columns
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("_columns", ()):
             return self[name]
         raise AttributeError(f"a traced data frame has no {name!r}; use its to_numpy()")
 
-    def __setitem__(self, name: Hashable, value: Any) -> None:
-        self._columns[name] = Column.of(broadcast_to(asarray(value), self.shape[:1]).copy())
-
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise TracingError("a traced data frame has no values yet; use its to_numpy()")
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
-        aligned = all(
-            x.columns == self.columns if isinstance(x, Frame) else np.isscalar(x) for x in operands
-        )
-        if method != "__call__" or options or not aligned:
-            return NotImplemented
-        return self.assign(
-            **{
-                str(name): ufunc(*[x[name] if isinstance(x, Frame) else x for x in operands])
-                for name in self
-            }
-        )
+        out = options.pop("out", None)
+        if method != "__call__" or options or ufunc.signature:
+            return getattr(ufunc, method)(*without_frames(operands), **options)
+        result = self._each(ufunc, *operands)
+        if out is None:
+            return result
+        out[0]._columns = result._columns
+        return out[0]
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return function(*without_frames(args), **without_frames(options))
 
 
-def columns_of(X: Frame | Tensor) -> list[Column]:
+class _Indexer(NamedTuple):
+    """`loc` or `iloc`, for keys that keep every row."""
+
+    frame: Frame
+    names: Callable[[Any], Any]
+
+    def __getitem__(self, key: Any) -> Any:
+        rows, columns = key
+        if not _is_everything(rows):
+            raise TracingError("a step may not drop rows")
+        return self.frame.copy() if _is_everything(columns) else self.frame[self.names(columns)]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        rows, name = key[0], self.names(key[1])
+        self.frame[name] = value if _is_everything(rows) else where(rows, value, self.frame[name])
+
+
+def _is_everything(key: Any) -> bool:
+    return isinstance(key, slice) and key == slice(None)
+
+
+def _is_list(key: Any) -> bool:
+    return not isinstance(key, (str, tuple)) and np.iterable(key)
+
+
+def _require_columns(axis: Any) -> None:
+    if axis not in (1, "columns"):
+        raise TracingError("a traced data frame works along axis=1 only; use its to_numpy()")
+
+
+def _share(operand: Any, position: int, name: Hashable) -> Any:
+    """What pandas would combine with one column of a frame."""
+    if isinstance(operand, Frame) or hasattr(operand, "keys"):
+        return operand[name]
+    if isinstance(operand, (Tensor, np.ndarray, list)) and np.ndim(operand):
+        array = asarray(operand)
+        return array[..., position if array.shape[-1] != 1 else 0]
+    return operand
+
+
+def without_frames(tree: Any) -> Any:
+    """`tree` with a matrix for each frame in it."""
+    leaves, structure = trees.flatten(tree)
+    return trees.unflatten(structure, [x.values if isinstance(x, Frame) else x for x in leaves])
+
+
+def columns_of(X: Table) -> list[Column]:
     """The columns of a frame or a matrix. A vector is one column."""
     if isinstance(X, Frame):
         return list(X._columns.values())
     if X.ndim == 1:
         return [Column.of(X)]
     return [Column(X, i) for i in range(int(X.shape[1]))]
+
+
+def side_by_side(tables: Iterable[Table]) -> Frame:
+    """The columns of all the tables, numbered."""
+    return Frame(dict(enumerate(column for X in tables for column in columns_of(X))))
 
 
 def matrix_of(columns: Sequence[Column], dtype: DType | None = None) -> Tensor:

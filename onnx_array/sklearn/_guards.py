@@ -1,4 +1,4 @@
-"""Checks that make a model fail on input for which it would give no right answer."""
+"""Checks that make a model fail on input that scikit-learn would refuse."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,12 +11,14 @@ from .._graph.values import Value, walk
 from .._ops import elementwise as ew
 from .._ops.creation import asarray
 from .._ops.data_types import astype
-from .._ops.sets import isin
-from .._primitives import sizes
+from .._ops.lookup import map_values
+from .._primitives import reductions, sizes
 from .._tensor.base import Tensor
 from .._tensor.registry import apply
+from ._frame import Table, columns_of, matrix_of
 
 NAN, INFINITY, UNSEEN = "NaN", "infinity", "an unknown category"
+NOT_FINITE = (NAN, INFINITY)
 
 #: Operators whose result holds NaN or infinity whenever one of these inputs does.
 _SPREADING = {
@@ -46,47 +48,44 @@ class Guard(NamedTuple):
     rule: Rule
     x: Tensor
 
-    def holds(self) -> Tensor:
-        """Whether the columns keep the rule."""
+    def breaches(self) -> Tensor:
+        """A mask that has a true element if the columns break the rule."""
         hazards, x = self.rule.hazards, self.x
-        if hazards == (UNSEEN,):
-            return _is_among(x, self.rule.categories).all()
-        if hazards == (NAN,):
-            return ~ew.isnan(x).any()
-        if hazards == (INFINITY,):
-            return ~ew.isinf(x).any()
-        # One pass, with no copy of x: only NaN and infinity survive a product with zero.
-        zeros = asarray(np.zeros((int(x.shape[-1]), 1), x.dtype))
-        total = (x @ zeros).sum()
-        return total == total
+        if self.rule.categories is not None:
+            return map_values(x, dict.fromkeys(self.rule.categories.tolist(), False), True)
+        if hazards == NOT_FINITE:
+            # One pass, with no copy of x: only NaN and infinity survive a product with zero.
+            return ew.isnan(x @ asarray(np.zeros((int(x.shape[-1]), 1), x.dtype)))
+        return ew.isnan(x) if hazards == (NAN,) else ew.isinf(x)
 
 
-def guard(rule: Rule, x: Tensor) -> Guard:
-    """The guard of `x`, as the step sees it."""
-    return Guard(rule, astype(x, dtypes.float32 if rule.is_narrow else x.dtype))
-
-
-def _is_among(x: Tensor, categories: Array | None) -> Tensor:
-    known = asarray(categories)
-    found = isin(x, known)
-    has_nan = x.dtype.kind == known.dtype.kind == "f" and np.isnan(np.asarray(known)).any()
-    return found | ew.isnan(x) if has_nan else found
+def guards_of(rules: Iterable[Rule], X: Table) -> list[Guard]:
+    """The guards of a step's input. Integers need none against NaN and infinity."""
+    guards, columns = [], columns_of(X)
+    for rule in rules:
+        chosen = [columns[i] for i in rule.columns]
+        if rule.categories is None:
+            chosen = [column for column in chosen if column.matrix.dtype.kind == "f"]
+        if chosen:
+            x = matrix_of(chosen)
+            guards.append(Guard(rule, astype(x, dtypes.float32) if rule.is_narrow else x))
+    return guards
 
 
 def guarded(results: Sequence[Tensor], guards: Iterable[Guard]) -> list[Tensor]:
     """`results`, in a model that fails unless the guards hold."""
     for each in _needed(list(guards)):
-        holds = each.holds()
+        holds = ~apply(reductions.anywhere, each.breaches())
         results = [apply(sizes.check, y, holds, ValueError, each.rule.message) for y in results]
     return list(results)
 
 
 def _needed(guards: list[Guard]) -> list[Guard]:
     """The guards that no other implies. What a later step would refuse need not be looked for."""
-    strict = {each.x._read(): each for each in guards if each.rule.hazards == (NAN, INFINITY)}
+    strict = {each.x._read(): each for each in guards if each.rule.hazards == NOT_FINITE}
     implied = set(walk([x for y in strict for x in _sources(y)], children=_sources))
     others = {
-        (each.x._read(), each.rule.hazards, each.rule.message): each
+        (each.x._read(), each.rule.message): each
         for each in guards
         if each.rule.hazards == (UNSEEN,)
         or not (each.x._read() in implied or each.x._read() in strict)

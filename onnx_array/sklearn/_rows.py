@@ -1,6 +1,9 @@
 """Example rows as scikit-learn sees them, and the tensors that stand for them."""
 
-from collections.abc import Hashable, Mapping
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,116 +13,162 @@ from .._base import dtypes
 from .._base.dtypes import Array, DType
 from .._ops.creation import asarray
 from .._ops.data_types import astype
+from .._programs.export import placeholder
 from .._tensor.base import Tensor
-from ._frame import Column, Frame, columns_of, matrix_of
+from ._frame import Column, Frame, Table, columns_of, matrix_of
+from ._series import series
 
-#: ONNX strings cannot be missing. This is how NumPy and skl2onnx spell a NaN among strings.
-MISSING_STRING = "nan"
+#: The name of a model's dynamic size.
+BATCH = "N"
 
 
-def is_frame(X: Any) -> bool:
-    """Whether `X` is a data frame, of any library."""
-    return hasattr(X, "columns")
+def is_pandas(X: Any) -> bool:
+    """Whether `X` is a data frame or a series."""
+    return hasattr(X, "iloc")
 
 
 def dense(X: Any) -> Any:
-    """A copy of `X`: a data frame if it is one, and else a NumPy array."""
-    if is_frame(X):
-        return X.copy() if hasattr(X, "copy") else X.clone()
+    """A copy of `X`, which is a NumPy array unless it comes from pandas."""
+    if is_pandas(X):
+        return X.copy()
     return X.toarray() if sparse.issparse(X) else np.array(X)
 
 
-def typed(data: Any) -> Array:
-    """`data` as numbers or as strings. TypeError if it is a mixture, or neither."""
+def spelled(data: Any) -> Array:
+    """`data` as strings, the way onnxruntime reads an array of objects."""
+    return np.asarray(np.frompyfunc(str, 1, 1)(np.asarray(data, object)), object)
+
+
+def typed(data: Any) -> Array | None:
+    """`data` as numbers or as strings. None if it is a mixture, or neither."""
     array = np.asarray(data)
     if array.dtype.kind != "O":
-        return array.astype(dtypes.as_dtype(array.dtype), copy=False)
+        return np.asarray(asarray(array)) if array.dtype.kind in "biufUST" else None
     items = array.ravel().tolist()
-    missing = MISSING_STRING if any(isinstance(item, str) for item in items) else np.nan
-    filled = np.array([missing if _is_missing(item) else item for item in items], object)
-    return np.asarray(asarray(filled)).reshape(array.shape)
+    present = [item for item in items if not _is_missing(item)]
+    if all(isinstance(item, str) for item in present) and (present or is_pandas(data)):
+        return spelled(array)
+    if all(isinstance(item, (int, float, np.number, np.bool_)) for item in present):
+        numbers = [np.nan if _is_missing(item) else item for item in items]
+        return np.array(numbers).reshape(array.shape)
+    return None
 
 
 def _is_missing(item: Any) -> bool:
     # pandas' NA is neither equal nor unequal to itself.
-    is_itself = item == item
-    return item is None or not (isinstance(is_itself, (bool, np.bool_)) and is_itself)
+    return item is None or str(item) == "<NA>" or (isinstance(item, float) and item != item)
+
+
+def widened(x: Tensor, dtype: DType | None) -> Tensor:
+    """`x` as `dtype`, unless that would drop fractions or turn strings and numbers into each other.
+
+    Whether an example has integers can depend on its values, as where none happens to be missing.
+    """
+    kinds = "" if dtype is None else dtypes.kind(x.dtype) + dtypes.kind(dtype)
+    is_safe = kinds and "s" not in kinds and (kinds[0] != "f" or kinds[1] == "f")
+    return astype(x, dtype) if is_safe and dtype is not None else x
 
 
 class Rows:
-    """Example input of a step: a data frame, or an array with one row for each sample."""
+    """Examples of what a step takes or returns: a data frame, or an array with a row for each."""
 
     def __init__(self, X: Any) -> None:
         self.data = dense(X)
-        self.is_frame = is_frame(X)
-        #: All of it as one array, unless it mixes numbers, strings and other things.
-        self.array = _typed_or_none(self.data)
-        width = self.data.shape[1] if len(self.data.shape) > 1 else 1
+        self.ndim: int = self.data.ndim
+        self.is_frame = is_pandas(X) and self.ndim == 2
+        width = self.data.shape[1] if self.ndim > 1 else 1
         self.names: list[Hashable] = list(X.columns if self.is_frame else range(width))
 
     def __len__(self) -> int:
         return len(self.data)
 
-    def _raw(self, i: int) -> Any:
-        if self.is_frame:
-            return self.data[self.names[i]]
-        return self.data if self.data.ndim == 1 else self.data[:, i]
+    def raw(self, i: int) -> Any:
+        """The column at a position, as it was given."""
+        return self.data if self.ndim == 1 else getattr(self.data, "iloc", self.data)[:, i]
 
-    def column(self, i: int) -> Array | None:
-        """The column at a position, unless no tensor can hold it."""
-        return _typed_or_none(self._raw(i))
+    @cached_property
+    def columns(self) -> list[Array | None]:
+        """Each column, unless no tensor can hold it."""
+        return [typed(self.raw(i)) for i in range(len(self.names))]
 
-    def dtype(self, i: int) -> DType | None:
-        """The dtype of `column(i)`."""
-        column = self.column(i)
-        return None if column is None else column.dtype
+    @cached_property
+    def dtypes(self) -> list[DType | None]:
+        """The dtypes of `columns`."""
+        return [None if column is None else column.dtype for column in self.columns]
 
-    def take(self, index: slice | Array) -> "Rows":
+    @cached_property
+    def array(self) -> Array | None:
+        """All of it as one array, unless it mixes numbers, strings and other things."""
+        if not self.is_frame or not self.names:
+            return typed(self.data)
+        columns = [column for column in self.columns if column is not None]
+        is_alike = len({column.dtype == dtypes.string for column in columns}) == 1
+        return np.stack(columns, axis=1) if is_alike and len(columns) == len(self.names) else None
+
+    def positions(self, kinds: str) -> list[int]:
+        """Where the columns of these dtype kinds are."""
+        return [i for i, each in enumerate(self.dtypes) if each is not None and each.kind in kinds]
+
+    def take(self, index: slice | Array) -> Rows:
         """Some of the rows."""
-        return Rows(getattr(self.data, "iloc", self.data)[index])
+        taken = getattr(self.data, "iloc", self.data)[index]
+        return Rows(taken.reset_index(drop=True) if is_pandas(taken) else taken)
 
-    def replaced(self, columns: Mapping[int, Array]) -> "Rows":
+    def replaced(self, columns: Mapping[int, Array]) -> Rows:
         """These rows, with other elements in some columns."""
         if self.is_frame:
-            merged = {name: columns.get(i, self._raw(i)) for i, name in enumerate(self.names)}
+            merged = {name: columns.get(i, self.raw(i)) for i, name in enumerate(self.names)}
             return Rows(type(self.data)(merged))
-        data = self.data.astype(object if self.data.dtype.kind in "UST" else self.data.dtype)
+        if is_pandas(self.data):
+            return Rows(type(self.data)(columns.get(0, self.data), name=self.data.name))
+        parts = [self.data.dtype, *[column.dtype for column in columns.values()]]
+        is_numeric = all(dtype.kind in "biuf" for dtype in parts)
+        data = self.data.astype(np.result_type(*set(parts)) if is_numeric else object)
         for i, column in columns.items():
             data[(slice(None), i)[: data.ndim]] = column
         return Rows(data)
 
-    def eager(self) -> Frame | Tensor:
-        """These rows on eager tensors."""
-        if self.array is not None and not self.is_frame:
-            return asarray(self.array, copy=True)
-        columns = {name: self.column(i) for i, name in enumerate(self.names)}
-        return Frame(
-            {
-                name: Column.of(asarray(np.zeros(len(self)) if column is None else column))
-                for name, column in columns.items()
-            }
-        )
+    def feeds(self, by_column: bool) -> list[Array]:
+        """The inputs of a model for these rows: one array, or each column that can be one."""
+        return [each for each in (self.columns if by_column else [self.array]) if each is not None]
 
-    def as_array(self, X: Frame | Tensor) -> Tensor:
+    def feeds_like(self, example: Rows, by_column: bool) -> list[Array]:
+        """The inputs, for these rows, of a model that was made for `example`."""
+        present = [i for i, dtype in enumerate(example.dtypes) if dtype is not None]
+        given = [self.raw(i) for i in present] if by_column else [self.data]
+        return [
+            spelled(data) if feed.dtype == dtypes.string else np.asarray(typed(data), feed.dtype)
+            for data, feed in zip(given, example.feeds(by_column), strict=True)
+        ]
+
+    def frame_of(self, inputs: Sequence[Tensor]) -> Frame:
+        """The tensors for `feeds(by_column=True)` as a frame. Other columns can only be dropped."""
+        pending = iter(inputs)
+        vectors = [
+            placeholder((BATCH,), dtypes.float64, name=f"the column {name!r}")
+            if dtype is None
+            else next(pending)
+            for name, dtype in zip(self.names, self.dtypes, strict=True)
+        ]
+        return Frame(dict(zip(self.names, map(Column.of, vectors), strict=True)))
+
+    def as_array(self, X: Table) -> Tensor:
         """`X`, which stands for rows like these, as one tensor of their dtype."""
-        if self.array is None:
-            raise TypeError("the columns are not all numbers or all strings")
-        if isinstance(X, Frame):
-            return matrix_of(columns_of(X), self.array.dtype)
-        return astype(X, self.array.dtype)
-
-    def as_frame(self, X: Frame | Tensor) -> Frame:
-        """`X`, which stands for rows like these, with their column names and dtypes."""
+        dtype = None if self.array is None else self.array.dtype
+        if not isinstance(X, Frame):
+            return widened(asarray(X), dtype).copy()
         columns = columns_of(X)
-        for i, column in enumerate(columns):
-            dtype = self.dtype(i)
-            if dtype is not None and dtype != column.matrix.dtype:
-                columns[i] = Column(matrix_of([column], dtype), 0)
+        blocks = {id(matrix): matrix for matrix, _ in columns}
+        blocks = {key: widened(matrix, dtype) for key, matrix in blocks.items()}
+        matrix = matrix_of([Column(blocks[id(matrix)], i) for matrix, i in columns])
+        return matrix[:, 0] if self.ndim == 1 else matrix
+
+    def as_frame(self, X: Table) -> Table:
+        """`X`, which stands for rows like these, with their column names and dtypes."""
+        if self.ndim == 1:
+            return series(self.as_array(X))
+        columns = [
+            column if dtype == column.matrix.dtype else Column.of(widened(column.vector, dtype))
+            for column, dtype in zip(columns_of(X.copy()), self.dtypes, strict=True)
+        ]
         return Frame(dict(zip(self.names, columns, strict=True)))
-
-
-def _typed_or_none(data: Any) -> Array | None:
-    try:
-        return typed(data)
-    except TypeError:
-        return None

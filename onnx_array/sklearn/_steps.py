@@ -4,7 +4,8 @@ scikit-learn's own code calls the steps, on two copies whose methods are interce
 in NumPy shows what each step is given. The trace then calls each on tensors of that form.
 """
 
-import contextvars
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,22 +14,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import sklearn
 from sklearn.base import is_classifier
-from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import BaseEnsemble
 
 from .._base import dtypes
 from .._base.dtypes import Array
-from .._ops.creation import asarray
-from .._ops.data_types import astype
-from .._tensor.base import Tensor
 from .._tensor.lazy import LazyTensor
-from . import _hazards
+from . import _probes
 from ._compare import mismatch, tolerance
 from ._copies import copied, numpy_of, tensor_of
-from ._delegate import Delegate, Route
-from ._errors import ExportError, cause
-from ._frame import Frame, columns_of, matrix_of
-from ._guards import Guard, Rule, guard
-from ._rows import Rows, dense
+from ._delegate import Delegate
+from ._errors import ExportError, cause, passed_through
+from ._frame import Frame
+from ._guards import Guard, Rule, guards_of
+from ._lookup import tabulated
+from ._routes import LOOKUP, SKL2ONNX, TRACING, Route, traces
+from ._rows import Rows, dense, typed
+from ._trial import Trial
 
 METHODS = (
     "predict",
@@ -45,28 +46,41 @@ class Plan(NamedTuple):
     """How one method of a step is exported."""
 
     route: Route
+    expected: Rows
     rules: list[Rule]
-    is_delegated: bool
 
 
 class Call(NamedTuple):
     """A step that a trace went through, and the guards on its input."""
 
-    step: "Step"
-    plan: Plan
+    step: Step
+    kind: str
     guards: list[Guard]
+
+
+class Refusal(ExportError):  # noqa: N818
+    """No route works for one method of `step`."""
+
+    step: Step
+    #: Why each kind of route fails.
+    causes: dict[str, str]
 
 
 @dataclass
 class Tracer:
     """Holds the steps of one estimator, and notes the calls to them."""
 
-    check_finite: bool
-    steps: dict[int, "Step"] = field(default_factory=dict)
+    #: scikit-learn's configuration for runs in NumPy.
+    config: dict[str, Any]
+    #: Whether SciPy was told to take other arrays than NumPy's.
+    has_scipy: bool
+    steps: dict[int, Step] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     is_rehearsing: bool = False
+    #: The innermost step of the last run in NumPy that raised.
+    culprit: Step | None = None
 
-    def add(self, estimator: Any) -> "Step":
+    def add(self, estimator: Any) -> Step:
         """Make a step of `estimator` and of each estimator in it."""
         plain = copied(estimator, numpy_of)
         copied(plain, numpy_of, self._watch)
@@ -96,149 +110,155 @@ class Step:
 
     def run(self, method: str, rows: Rows) -> Any:
         """scikit-learn's result."""
-        return self._watch(method, dense(rows.data))
+        self.tracer.culprit = None
+        with sklearn.config_context(**self.tracer.config), np.errstate(all="ignore"):
+            return self._watch(method, dense(rows.data))
 
     def _watch(self, method: str, X: Any) -> Any:
         is_new = self.tracer.is_rehearsing and method not in self._examples
         given = dense(X) if is_new else None
         try:
             result = self._on_numpy[method](X)
-        except Exception as error:
-            vars(error).setdefault("raised_by", self)
+        except Exception:
+            self.tracer.culprit = self.tracer.culprit or self
             raise
         if is_new:
-            self._examples[method] = (
-                given,
-                result if isinstance(result, (list, tuple)) else dense(result),
-            )
+            self._examples[method] = given, None if isinstance(result, tuple) else _copy(result)
         return result
 
     def call(self, method: str, X: Any) -> Any:
         """The result of `method` on a tensor or frame."""
-        is_lazy = isinstance(X, (Frame, LazyTensor))
-        if method not in self._examples or not (is_lazy or method in self._plans):
+        if method not in self._examples or not isinstance(X, (Frame, LazyTensor)):
             return self._on_tensors[method](X)
         if method not in self._plans:
-            self._plans[method] = self._plan(method, X)
-        plan = self._plans[method]
-        guards = [guard(rule, _selected(X, rule.columns)) for rule in plan.rules]
-        self.tracer.calls.append(Call(self, plan, guards))
-        return plan.route(X)
+            self._plans[method] = self._plan(method)
+        route, expected, rules = self._plans[method]
+        self.tracer.calls.append(Call(self, route.kind, guards_of(rules, X)))
+        y = route.compute(X)
+        return y if isinstance(y, Frame) else expected.as_array(y)
 
-    def _plan(self, method: str, X: Frame | Tensor) -> Plan:
+    def _plan(self, method: str) -> Plan:
         given, result = self._examples[method]
-        rows, calls = Rows(given), self.tracer.calls
-        if isinstance(result, (list, tuple)):
+        if result is None:
             raise ExportError(
                 f"export: {self.name} returns several arrays from {method}, and an output is one. "
                 "Leave it out of `methods`, or stack the arrays in a subclass"
             )
-        expected, start = Rows(result), len(calls)
-        failures: dict[bool, str] = {}
-        for is_delegated, bare in self._routes(method, rows, expected):
-            route = functools.partial(_in_dtype_of, expected, bare)
+        rows, expected = Rows(given), Rows(result)
+        causes: dict[str, str] = {}
+        doubtful = set()
+        for route in self._routes(method, rows, expected):
             try:
-                route(X)
-                inner = calls[start:]
-                # Steps within are checked themselves; what joins them, with the whole model.
-                is_leaf = all(call.step is self for call in inner)
-                is_rough = is_delegated or any(call.plan.is_delegated for call in inner)
-                differs = functools.partial(self._difference, method, route, is_rough)
-                if is_leaf and (difference := differs(rows)):
-                    failures[is_delegated] = f"its result is wrong: {difference}"
-                    continue
-                rules = self._rules(method, rows, is_delegated, differs if is_leaf else None)
-                return Plan(route, rules, is_delegated)
-            except Exception as error:
-                if isinstance(error, ExportError) and vars(error).get("step") is not self:
+                return self._checked(method, route, rows, expected)
+            except Refusal as inner:
+                if inner.step is not self:
                     raise
-                failures[is_delegated] = vars(error).get("causes", {}).get(is_delegated) or cause(
-                    error
-                )
-            finally:
-                del calls[start:]
-        refusal = ExportError(
+                reason, is_doubtful = inner.causes.get(route.kind, ""), False
+            except ExportError:
+                raise
+            except Exception as error:
+                # scikit-learn's checks refuse a traced frame, which is no news if an array fails.
+                reason, is_doubtful = self._explain(error), passed_through(error, "/validation.py")
+            if route.kind not in causes or route.kind in doubtful or route.kind == SKL2ONNX:
+                causes[route.kind] = reason
+                doubtful = {route.kind} if is_doubtful else set()
+        refusal = Refusal(
             f"export: {self.name} cannot export {method}.\n"
-            f"- By tracing: {failures[False]}\n"
-            f"- By skl2onnx: {failures[True]}\n"
-            "Write the step in Array API or NumPy functions, without branching on values; or "
+            + "".join(f"- By {kind}: {reason}\n" for kind, reason in causes.items())
+            + "Write the step in Array API or NumPy functions, without branching on values; or "
             "register a converter for it with skl2onnx; or replace it."
         )
-        vars(refusal).update(step=self, causes=failures)
+        refusal.step, refusal.causes = self, causes
         raise refusal
 
-    def _routes(self, method: str, rows: Rows, expected: Rows) -> Iterator[tuple[bool, Route]]:
-        """Each way to compute `method`, and whether it is skl2onnx's."""
-        own = self._on_tensors[method]
-        if isinstance(self.plain, ColumnTransformer):
-            yield False, lambda X: _transform_columns(self._moved, rows.as_frame(X))
-        else:
-            if rows.is_frame or rows.array is None:
-                yield False, lambda X: own(rows.as_frame(X))
-            if rows.array is not None:
-                yield False, lambda X: own(rows.as_array(X))
-        is_narrow = _hazards.rounds_to_float32(rows, functools.partial(self._rejects, method, True))
-        target = expected.data if expected.array is None else expected.array
-        for route in self._delegate.routes(method, rows, target, is_narrow):
-            yield True, route
+    def _explain(self, error: Exception) -> str:
+        needs_flag = not self.tracer.has_scipy and passed_through(error, "/scipy/")
+        hint = '. SciPy takes tensors only if os.environ["SCIPY_ARRAY_API"] = "1" comes first'
+        return cause(error) + hint * needs_flag
 
-    def _rules(
-        self,
-        method: str,
-        rows: Rows,
-        is_whole: bool,
-        difference: Callable[[Rows], str | None] | None,
-    ) -> list[Rule]:
-        def differs(rows: Rows) -> bool:
+    def _routes(self, method: str, rows: Rows, expected: Rows) -> Iterator[Route]:
+        def delegated() -> Iterator[Route]:
+            is_narrow = _probes.rounds_to_float32(rows, functools.partial(self._rejects, method))
+            for compute in self._delegate.routes(method, rows, expected, is_narrow):
+                yield Route(SKL2ONNX, compute)
+
+        own = [Route(TRACING, f) for f in traces(self._moved, self._on_tensors[method], rows)]
+        # skl2onnx has one node for a whole ensemble, where a trace would have one for each tree.
+        for routes in (
+            (delegated(), own) if isinstance(self.plain, BaseEnsemble) else (own, delegated())
+        ):
+            yield from routes
+        if categories := _probes.categories_of(self.plain, method, rows):
+            table = functools.cache(
+                lambda: tabulated(
+                    categories,
+                    rows,
+                    lambda some: Rows(self.run(method, some)),
+                    functools.partial(self._rejects, method),
+                )
+            )
+            yield Route(LOOKUP, lambda X: table()(X))
+
+    def _checked(self, method: str, route: Route, rows: Rows, expected: Rows) -> Plan:
+        """The plan that takes `route`. An exception if it does not give the step's results."""
+        outer, self.tracer.calls = self.tracer.calls, []
+        try:
+            trial = Trial(route.compute, rows, expected)
+        finally:
+            inner, self.tracer.calls = self.tracer.calls, outer
+        is_rough = SKL2ONNX in (route.kind, *[call.kind for call in inner])
+        # Steps within are checked themselves; what joins them, with the whole model.
+        is_leaf = all(call.step is self for call in inner)
+        rejects = functools.partial(self._rejects, method, is_whole=is_leaf)
+
+        def difference(some: Rows) -> str | None:
+            if not is_leaf or rejects(some):
+                return None
             try:
-                return bool(difference and difference(rows))
-            except ValueError:
-                return True
+                return self.mismatch(method, some, trial.run(some), is_rough)
+            except ValueError as error:
+                return str(error)
 
-        tests = rows, functools.partial(self._rejects, method, is_whole), differs
-        rules = _hazards.finite_rules(self.name, *tests) if self.tracer.check_finite else []
-        if method == "transform":
-            # Encoders list what they know: of features in categories_, of labels in classes_.
-            labels = getattr(self.plain, "classes_", None) if len(rows.data.shape) == 1 else None
-            known = getattr(self.plain, "categories_", []) if labels is None else [labels]
-            rules += _hazards.category_rules(self.name, known, *tests)
-        return rules
+        categories = _probes.categories_of(self.plain, method, rows)
+        others = _probes.variations(rows, categories) if route.kind != TRACING else ()
+        for some in (rows, *others):
+            if fault := difference(some):
+                raise ValueError(f"the result is wrong: {fault}")
+        rules = [
+            *_probes.finite_rules(self.name, rows, rejects, lambda some: bool(difference(some))),
+            *_probes.category_rules(self.name, categories, rows, rejects),
+        ]
+        return Plan(route, expected, rules)
 
-    def _rejects(self, method: str, is_whole: bool, rows: Rows) -> bool:
+    def _rejects(self, method: str, rows: Rows, is_whole: bool = True) -> bool:
         """Whether the step raises on `rows`: itself, or if `is_whole` through any step within."""
         try:
-            _in_numpy(self.run, method, rows)
-        except Exception as error:
-            return is_whole or vars(error)["raised_by"] is self
+            self.run(method, rows)
+        except Exception:
+            return is_whole or self.tracer.culprit is self
         return False
 
-    def _difference(self, method: str, route: Route, is_rough: bool, rows: Rows) -> str | None:
-        start = len(self.tracer.calls)
-        try:
-            # A fresh context is outside the trace, so eager tensors give values.
-            y = contextvars.Context().run(lambda: route(rows.eager()))
-        finally:
-            del self.tracer.calls[start:]
-        actual = np.asarray(y.to_numpy() if isinstance(y, Frame) else y)
-        return self.mismatch(method, rows, actual, is_rough)
+    def mismatch(self, method: str, rows: Rows, parts: list[Array], is_rough: bool) -> str | None:
+        """How a result, whole or by column, differs from scikit-learn's.
 
-    def mismatch(self, method: str, rows: Rows, actual: Array, is_rough: bool) -> str | None:
-        """How `actual` differs from scikit-learn's result. `is_rough` if float32 had a part."""
+        `is_rough` if skl2onnx, whose graphs round to float32, had a share in it.
+        """
 
         def scores() -> Array | None:
-            names = [
-                name for name in ("decision_function", "predict_proba") if name in self._on_numpy
-            ]
-            if names and is_classifier(self.plain):
-                return np.asarray(_in_numpy(self.run, names[0], rows))
-            return None
+            names = sorted({"decision_function", "predict_proba"} & set(self._on_numpy))
+            return typed(self.run(names[0], rows)) if names and is_classifier(self.plain) else None
 
-        expected = Rows(_in_numpy(self.run, method, rows)).array
-        if expected is None:
-            return "it mixes numbers and strings, which one tensor cannot hold"
-        types = [rows.dtype(i) for i in range(len(rows.names))]
-        rtol = tolerance(expected.dtype, *types, dtypes.float32 if is_rough else None)
-        return mismatch(method, actual, expected, rtol, scores)
+        result = Rows(self.run(method, rows))
+        wanted = result.feeds(by_column=len(parts) > 1 or result.array is None)
+        rtol = tolerance([*result.dtypes, *rows.dtypes, dtypes.float32 if is_rough else None])
+        pairs = zip(parts, wanted, strict=True)
+        return next(filter(None, (mismatch(method, *pair, rtol, scores) for pair in pairs)), None)
+
+
+def _copy(result: Any) -> Any:
+    """A copy of a result. None if it is a list of matrices."""
+    is_several = isinstance(result, list) and any(np.ndim(each) > 1 for each in result[:1])
+    return None if is_several else dense(result)
 
 
 def _intercept(estimator: Any, handle: Callable[[str, Any], Any]) -> dict[str, Callable[..., Any]]:
@@ -254,39 +274,3 @@ def _intercept(estimator: Any, handle: Callable[[str, Any], Any]) -> dict[str, C
     methods = {name: getattr(estimator, name) for name in METHODS if hasattr(estimator, name)}
     vars(estimator).update({name: hook(name, own) for name, own in methods.items()})
     return methods
-
-
-def _in_numpy(function: Callable[..., Any], *args: Any) -> Any:
-    with sklearn.config_context(**user_config.get()), np.errstate(all="ignore"):
-        return function(*args)
-
-
-#: scikit-learn's configuration outside the trace.
-user_config: contextvars.ContextVar[dict[str, Any]] = contextvars.ContextVar("user_config")
-
-
-def _selected(X: Frame | Tensor, positions: tuple[int, ...]) -> Tensor:
-    columns = columns_of(X)
-    return matrix_of([columns[i] for i in positions])
-
-
-def _in_dtype_of(expected: Rows, route: Route, X: Frame | Tensor) -> Frame | Tensor:
-    y = route(X)
-    if isinstance(y, Frame):
-        return y
-    return asarray(y) if expected.array is None else astype(asarray(y), expected.array.dtype)
-
-
-def _transform_columns(transformer: Any, X: Frame) -> Frame:
-    """What ColumnTransformer.transform does, which itself needs a real data frame or array."""
-    names = list(getattr(transformer, "feature_names_in_", []))
-    is_by_name = names and all(isinstance(name, str) for name in X)
-    columns = []
-    for name, step, selector in transformer.transformers_:
-        positions = transformer._transformer_to_input_indices[name]
-        if step != "drop" and len(positions):
-            keys = [(names if is_by_name else X.columns)[i] for i in positions]
-            y = step.transform(X[keys[0] if np.isscalar(selector) else keys])
-            weight = (transformer.transformer_weights or {}).get(name)
-            columns += columns_of(y if weight is None else y * weight)
-    return Frame(dict(enumerate(columns)))

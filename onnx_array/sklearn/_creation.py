@@ -1,0 +1,84 @@
+"""NumPy's functions that make arrays, for code that is being traced.
+
+`np.log(x)` asks `x` what to do, but `np.asarray(x)` and `np.zeros((n, 3))` ask nobody. So while an
+estimator is traced, its own modules see a NumPy in which these return tensors.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+import sklearn
+
+from .._integrations.functions import array_function
+from .._ops.creation import zeros
+from .._tensor.convert import is_symbolic
+from ._frame import without_frames
+
+_CREATORS = ("arange", "array", "asanyarray", "asarray", "empty", "full", "ones", "zeros")
+#: Their modules expect NumPy itself.
+_LIBRARIES = ("numpy", "onnx_array", "pandas", "scipy", "sklearn.utils")
+
+#: Whether arrays of constants become tensors too, so that `np.array(labels)[x > 0]` traces.
+only_tensors = ContextVar("only_tensors", default=False)
+
+
+def _following_its_argument(create: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, **options: Any) -> Any:
+        is_wanted = only_tensors.get() and sklearn.get_config()["array_api_dispatch"]
+        if not is_wanted and not is_symbolic(without_frames(args[:1])):
+            return create(*args, **options)
+        # A graph has no memory layout.
+        options.pop("order", None)
+        return array_function(zeros(()), create, (), without_frames(args), options)
+
+    return call
+
+
+class _Columns:
+    """`np.c_`."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.column_stack(key) if is_symbolic(without_frames(key)) else np.c_[key]
+
+
+class _NumPy(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
+
+
+_STAND_IN = _NumPy("numpy")
+vars(_STAND_IN).update({name: _following_its_argument(getattr(np, name)) for name in _CREATORS})
+vars(_STAND_IN).update(ascontiguousarray=_STAND_IN.asarray, c_=_Columns())
+
+
+@contextmanager
+def traceable_numpy(estimators: Iterable[Any]) -> Iterator[None]:
+    """Put the stand-in where the estimators' code, and the functions that it names, find NumPy."""
+    members = [
+        member
+        for each in estimators
+        for holder in (each, *type(each).__mro__)
+        for member in vars(holder).values()
+    ]
+    near = _modules_of(members)
+    spaces = near | _modules_of(member for space in near.values() for member in space.values())
+    places = [(space, key) for space in spaces.values() for key, x in space.items() if x is np]
+    for space, key in places:
+        space[key] = _STAND_IN
+    try:
+        yield
+    finally:
+        for space, key in places:
+            space[key] = np
+
+
+def _modules_of(members: Iterable[Any]) -> dict[int, dict[str, Any]]:
+    """The globals of the functions among `members`, by id."""
+    functions = [inspect.unwrap(each) for each in members if type(each) is FunctionType]
+    spaces = [each.__globals__ for each in functions if type(each) is FunctionType]
+    return {id(x): x for x in spaces if not x.get("__name__", "").startswith(_LIBRARIES)}

@@ -1,0 +1,62 @@
+"""An encoder as a table of its own answers, one for each category."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.dtypes import Array
+from .._ops.creation import asarray
+from .._ops.indexing import take
+from .._ops.lookup import map_values
+from .._ops.manipulation import broadcast_to
+from .._tensor.base import Tensor
+from ._frame import Column, Table, columns_of, matrix_of
+from ._probes import Test, unseen
+from ._rows import Rows, typed
+
+_MOST_ENTRIES = 50_000_000
+
+
+class _Lookup(NamedTuple):
+    """The columns of the result that one column of the input decides."""
+
+    positions: dict[object, int]
+    #: A row for each category, and a last one for anything else.
+    table: Array
+    targets: list[int]
+
+
+def tabulated(
+    categories: list[Array], rows: Rows, transform: Callable[[Rows], Rows], rejects: Test
+) -> Callable[[Table], Tensor]:
+    """`transform`, if each column of its result depends on one column of its input."""
+    first = rows.take(slice(1))
+    base = np.asarray(transform(first).array)
+    if sum(map(len, categories)) * base.size > _MOST_ENTRIES:
+        raise NotImplementedError(f"the table would have more than {_MOST_ENTRIES:,} entries")
+    lookups = []
+    for i, (known, column) in enumerate(zip(categories, rows.columns, strict=True)):
+        other = unseen(known, np.asarray(column))[:1]
+        if not len(other) or rejects(first.replaced({i: other})):
+            other = known[:1]
+        values = np.concatenate([known, other])
+        answers = transform(rows.take(np.zeros(len(values), int)).replaced({i: values})).array
+        table = np.reshape(np.asarray(answers), (len(values), -1))
+        is_constant = ((table == table[0]) | ((table != table) & (table[0] != table[0]))).all(
+            axis=0
+        )
+        positions = {key: row for row, key in enumerate(np.asarray(typed(known)).tolist())}
+        targets = np.flatnonzero(~is_constant).tolist()
+        lookups.append(_Lookup(positions, table[:, targets], targets))
+
+    def look_up(X: Table) -> Tensor:
+        constants = broadcast_to(asarray(base.ravel()), (X.shape[0], base.size))
+        result = columns_of(constants)
+        for column, (positions, table, targets) in zip(columns_of(X), lookups, strict=True):
+            found = take(asarray(table), map_values(column.vector, positions, -1), axis=0)
+            for j, target in enumerate(targets):
+                result[target] = Column(found, j)
+        return matrix_of(result)[:, 0] if base.ndim == 1 else matrix_of(result)
+
+    return look_up
