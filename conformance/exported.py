@@ -4,20 +4,14 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from contextvars import ContextVar
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-import numpy as np
-
 import onnx_array as xp
 from onnx_array._tensor.arguments import NUMBER, SIZE, TENSOR, Parameters
+from onnx_array._tensor.eager import eager
 
-from .models import DATA, NO_TENSOR, Held, calls, send
-
-#: Whether `asarray` of Python data is exported, as a constant. That takes a new model each time,
-#: so it is on for the chapter that tests `asarray`, and off where it only makes the inputs.
-embeds_data = ContextVar("embeds_data", default=True)
+from .models import NO_TENSOR, Held, calls, send
 
 _QUERIES = {
     *("__array_namespace_info__", "broadcast_shapes", "can_cast", "result_type"),
@@ -86,7 +80,7 @@ class Array(Held):
     to_device = _sent(xp.Tensor.to_device)
 
     def tensor(self) -> xp.Tensor:
-        return xp.asarray(self.array)
+        return eager(self.array)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         self.tensor().__array_namespace__(api_version=api_version)
@@ -105,16 +99,6 @@ class Array(Held):
 for _names, _wrap in (_OPERATORS, _sent), (_CONVERSIONS, _queried):
     for _name in _names:
         setattr(Array, f"__{_name}__", _wrap(getattr(xp.Tensor, f"__{_name}__")))
-
-_asarray = _sent(xp.asarray)
-
-
-@functools.wraps(xp.asarray)
-def asarray(obj: Any, /, **options: Any) -> Any:
-    if isinstance(obj, Array) or embeds_data.get():
-        return _asarray(obj, **options)
-    calls[DATA, "asarray"] += 1
-    return Array(np.asarray(xp.asarray(obj, **options)))
 
 
 def _routed(module: ModuleType) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Sending one call through placeholders, `export`, the ONNX checker and plain onnxruntime."""
 
 import builtins
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -14,10 +15,11 @@ import onnxruntime as ort
 import onnx_array as xp
 from onnx_array._base import trees
 
+from . import SPIN
+
 SYMBOLIC = "exported with symbolic sizes"
 FIXED = "exported with fixed sizes, which the function needs"
 NO_TENSOR = "not exported, as they give no tensor"
-DATA = "not exported, as they turn Python data into a test's input"
 
 #: How many calls of each function went each of those ways.
 calls: Counter[tuple[str, str]] = Counter()
@@ -167,9 +169,9 @@ def _export(function: Callable[..., Any], forms: tuple[Any, ...]) -> _Model | st
 @lru_cache(maxsize=64)
 def _load(content: bytes) -> tuple[ort.InferenceSession, list[str]]:
     options = ort.SessionOptions()
-    # Neither setting touches the computation: failures are raised anyway, and idle threads sleep.
-    options.log_severity_level = 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if not os.environ.get(SPIN):
+        # Only how idle threads wait. With so many small sessions, spinning takes most of the CPU.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = ort.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     return session, [info.name for info in session.get_inputs()]
 

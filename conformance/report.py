@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from . import exported
 from .models import SYMBOLIC, calls
 
 _COLUMNS = ("passed", "failed", "skipped")
@@ -18,10 +17,6 @@ _all_calls: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
 def _chapter(nodeid: str) -> str:
     return Path(nodeid.split("::")[0]).stem.removeprefix("test_")
-
-
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    exported.embeds_data.set(_chapter(item.nodeid) == "creation_functions")
 
 
 def pytest_runtest_teardown(item: pytest.Item) -> None:

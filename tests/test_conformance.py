@@ -36,12 +36,20 @@ def test_command_counts_outcomes_and_leaves_the_checkout_alone(tmp_path):
     (tmp_path / "array_api_tests/test_sums.py").write_text(CHAPTER)
     before = set(tmp_path.rglob("*"))
 
-    result = conformance(tmp_path, "--route", "exported")
+    result = conformance(tmp_path)
     assert result.returncode == 1
-    assert ["sums", "1", "1", "1"] in map(str.split, result.stdout.splitlines())
+    lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
+    assert [line for line in lines if line.startswith(("sums", "eager", "exported"))] == [
+        "eager route, seed 0, 100 examples",
+        "sums 1 1 1",
+        "exported route, seed 0, 100 examples",
+        "sums 1 1 1",
+    ]
     assert "4 calls exported with symbolic sizes" in result.stdout
     assert "2 calls not exported, as they give no tensor (__float__)" in result.stdout
-    assert conformance(tmp_path, "--", "-k", "right").returncode == 0
+    assert (
+        conformance(tmp_path, "--route", "exported", "--spin", "--", "-k", "right").returncode == 0
+    )
     assert set(tmp_path.rglob("*")) == before
 
 
