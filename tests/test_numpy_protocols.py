@@ -198,6 +198,15 @@ def test_an_array_is_updated_in_place_by_an_eager_tensor_only():
         total += xp.placeholder((4,), xp.float64)
 
 
+def test_the_median_of_nothing_is_nan(route):
+    assert_same(route(lambda x: np.median(x, axis=0), np.ones((0, 2))), np.full(2, np.nan))
+
+
+def test_python_scalars_do_not_widen_a_selection(route):
+    x = np.float32([-1, 1])
+    assert_same(route(lambda x: np.select([x > 0, x < 0], [x, 2], -1), x), np.float32([2, 1]))
+
+
 def test_a_quantile_out_of_range_is_refused():
     with pytest.raises(ValueError, match="q is out of range"):
         np.percentile(xp.ones(3), -10)

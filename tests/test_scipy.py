@@ -36,6 +36,8 @@ special.ndtr(x), special.log_ndtr(x), special.ndtri(x)
 special.gammaln(x), special.digamma(x), special.psi(x)
 special.xlogy(x, x), special.xlog1py(2.0, x), special.rel_entr(x, 1 - x)
 special.betainc(2.0, 3.0, x), special.betaincc(x, 2.0, x), special.stdtr(5.0, x)
+special.gammainc(2.0, x), special.gammaincc(x, 2.0), special.chdtrc(like(x, 3.0), x)
+stats.chisquare(x, axis=1, sum_check=False)[:2]
 stats.zscore(x, axis=1), stats.zscore(x, axis=1, ddof=1)
 stats.zscore(x, axis=0)
 stats.gmean(x, axis=1), stats.gmean(x, axis=0)

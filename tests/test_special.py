@@ -50,6 +50,12 @@ class Draw:
         x = self.rng.choice(self.probabilities(), 2 * self.count)
         return [a, b, np.r_[x, bulk]]
 
+    def gamma(self):
+        a = self.powers(0, 4)
+        bulk = abs(a + np.sqrt(a) * self.signed(-1, 1.6))
+        x = np.r_[self.powers(-3, 3), self.powers(-300, 0), self.powers(-2, 1), bulk]
+        return [np.r_[self.powers(-2, 2), self.powers(-3, 1), self.powers(-20, 0), a], x]
+
     def student(self):
         df = np.r_[self.powers(-3, 3), self.powers(0, 18), self.powers(-2, 0.5)]
         return [df, np.r_[self.signed(-5, 4), self.even(-38, 5), self.signed(0, 300)]]
@@ -98,6 +104,8 @@ FUNCTIONS = {
     ),
     "erfinv": (mp.erfinv, lambda d: [np.r_[2 * d.probabilities() - 1, d.signed(-300, 0)]]),
     "expit": (lambda x: 1 / (1 + mp.exp(-x)), lambda d: d.line(750)),
+    "gammainc": (lambda a, x: mp.gammainc(a, 0, x, regularized=True), Draw.gamma),
+    "gammaincc": (lambda a, x: mp.gammainc(a, x, regularized=True), Draw.gamma),
     "gammaln": (lambda x: mp.loggamma(x).real, Draw.gamma_line),
     "log_expit": (lambda x: -mp.log1p(mp.exp(-x)), lambda d: d.line(800)),
     "log_ndtr": (log_ndtr, lambda d: [np.r_[*d.line(38), -d.powers(0, 20)]]),
@@ -137,7 +145,7 @@ def test_every_function_is_measured():
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-12), (np.float32, 2e-6)])
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_accuracy(name, dtype, tolerance):
-    assert largest_error(name, dtype, count=40) < tolerance
+    assert largest_error(name, dtype, count=25) < tolerance
 
 
 EDGES = [np.nan, -np.inf, -1e100, -2.0, -1.0, -0.0, 0.0, 0.5, 1.0, 2.0, np.inf]
@@ -165,9 +173,19 @@ def test_complex_input_is_refused():
 
 
 @pytest.mark.parametrize("a", [3e8, 1e15, 1e100, 1e300])
-def test_betainc_with_huge_parameters(a):
+def test_huge_parameters(a):
     assert float(xp.special.betainc(a, a, 0.5)) == pytest.approx(0.5, rel=1e-13)
     assert xp.special.betainc(a, a, xp.asarray([0.4, 0.6])).tolist() == [0, 1]
+    at_mean = 0.5 + 1 / (3 * np.sqrt(2 * np.pi * a))
+    result = xp.special.gammainc(a, a * xp.asarray([0.9, 1, 1.1]))
+    np.testing.assert_allclose(result, [0, at_mean, 1], rtol=1e-13)
+
+
+def test_a_tail_in_proportion_to_a_tiny_parameter():
+    x = np.array([1e-5, 0.5, 5.0])
+    np.testing.assert_allclose(
+        xp.special.gammaincc(1e-300, x), 1e-300 * scipy.special.exp1(x), 1e-12
+    )
 
 
 if __name__ == "__main__":

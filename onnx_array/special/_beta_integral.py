@@ -62,7 +62,7 @@ def _deviance(point: Point) -> Tensor:
 
 def _prefactor(a: Tensor, b: Tensor, deviance: Tensor) -> Tensor:
     """x ** a * y ** b / beta(a, b)."""
-    scale = sqrt(a / math.tau) * sqrt(b / (a + b))
+    scale = sqrt(a / math.tau) / sqrt(a + b) * sqrt(b)
     return (
         scale * exp(stirling_error(a + b) - stirling_error(a) - stirling_error(b)) * exp(-deviance)
     )

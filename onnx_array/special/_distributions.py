@@ -1,4 +1,4 @@
-"""The beta distribution and Student's t distribution."""
+"""The beta, gamma and Student's t distributions, all from the beta integral."""
 
 import math
 
@@ -10,7 +10,7 @@ from .._tensor.base import Tensor
 from ._beta_integral import Point, integral
 from ._common import in_float64, real_function
 
-__all__ = ["betainc", "betaincc", "stdtr"]
+__all__ = ["betainc", "betaincc", "gammainc", "gammaincc", "stdtr"]
 
 
 def _halves(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,6 +54,35 @@ def betainc(a: Tensor, b: Tensor, x: Tensor, /) -> Tensor:
 def betaincc(a: Tensor, b: Tensor, x: Tensor, /) -> Tensor:
     """1 - betainc(a, b, x), accurate where that is tiny."""
     return _beta_tail(a, b, x, is_upper=True)
+
+
+def _gamma_tail(a: Tensor, x: Tensor, is_upper: bool) -> Tensor:
+    is_covered, is_clear = (a == 0) | (x == math.inf), (x == 0) | (a == math.inf)
+    is_valid = (a >= 0) & (x >= 0) & ~(is_covered & is_clear)
+    is_inner = is_valid & ~is_covered & ~is_clear
+    edge = where(is_valid, indicator(is_covered ^ is_upper, x), math.nan)
+    a, x = (where(is_inner, each, 0.5) for each in (a, x))
+    # Far out the tail is 0. For a huge `a`, all that matters is which side of it `x` is on.
+    shrink = where(a > 1e200, 2.0**-400, 1.0)
+    a, x = a * shrink, minimum(x * shrink, 1e4 * (a * shrink + 1))
+    # Gamma(a) is the limit of b * Beta(a, b), to the last bit for this `b`.
+    b = 1e25 * (a + 1)
+    point = Point(a, b, x / b, 1 - x / b, log(x) - log(b), -x / b, a - x)
+    return where(is_inner, integral(point.mirrored() if is_upper else point), edge)
+
+
+@real_function
+@in_float64
+def gammainc(a: Tensor, x: Tensor, /) -> Tensor:
+    """The regularized lower incomplete gamma function: the distribution function of Gamma(a)."""
+    return _gamma_tail(a, x, is_upper=False)
+
+
+@real_function
+@in_float64
+def gammaincc(a: Tensor, x: Tensor, /) -> Tensor:
+    """1 - gammainc(a, x), accurate where that is tiny."""
+    return _gamma_tail(a, x, is_upper=True)
 
 
 @real_function

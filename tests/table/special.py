@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import scipy.special
 
@@ -7,7 +9,9 @@ from ..strategies import broadcastable, dtypes
 from . import Row, call
 
 
-def row(name, count):
+def row(name):
+    count = len(inspect.signature(getattr(xp.special, name)).parameters)
+
     def reference(*arrays):
         wide = [x.astype(np.float64) for x in arrays]
         return getattr(scipy.special, name)(*wide).astype(arrays[0].dtype)
@@ -17,5 +21,4 @@ def row(name, count):
     return Row(getattr(xp.special, name), reference, calls.map(lambda xs: call(*xs)), ulps=64)
 
 
-COUNTS = {"betainc": 3, "betaincc": 3, "stdtr": 2, "xlog1py": 2, "xlogy": 2}
-ROWS = [row(name, COUNTS.get(name, 1)) for name in xp.special.__all__]
+ROWS = [row(name) for name in xp.special.__all__]

@@ -34,10 +34,11 @@ def _where(condition: Tensor, *choices: Operand) -> Tensor | tuple[Tensor, ...]:
 @spells(np.select)
 def _select(
     conditions: Sequence[Tensor], choices: Sequence[Operand], default: Operand = 0
-) -> Operand:
+) -> Tensor:
+    result = asarray(default, dtype=result_dtype(*choices, default))
     for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
-        default = where(condition, choice, default)
-    return default
+        result = where(condition, choice, result)
+    return result
 
 
 @spells(np.clip)

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from ..._base import dtypes
+from ..._base import dims, dtypes
 from ..._base.dtypes import DTypeLike
 from ..._graph.shapes import Axes, axes_of, axis_of
 from ..._ops import elementwise as ew
 from ..._ops import searching, statistical, utility
 from ..._ops.creation import full
 from ..._ops.indexing import take
-from ..._ops.manipulation import broadcast_to, expand_dims, moveaxis
+from ..._ops.manipulation import broadcast_to, concat, expand_dims, moveaxis
 from ..._ops.searching import where
 from ..._ops.sorting import sort
 from ..._primitives import sizes
@@ -160,16 +160,20 @@ def _neighbours(a: Tensor, q: Tensor, axis: Axes, keepdims: bool) -> tuple[Tenso
     a = moveaxis(_cast(a, dtypes.promote(a.dtype, float)), axes, range(len(axes)))
     count, rest = math.prod(a.shape[: len(axes)]), a.shape[len(axes) :]
     ordered = sort(a.reshape((count, *rest)), axis=0)
-    # NaN sorts last, and spoils every quantile.
-    ordered = where(ew.isnan(ordered[-1]), math.nan, ordered)
+    # NaN sorts last, and spoils every quantile. It also stands in when there are no elements.
+    ordered = concat([ordered, full((1, *rest), math.nan, dtype=a.dtype)])
+    last = dims.maximum(count - 1, 0)
+    is_spoiled = ew.isnan(ordered[last])
     if keepdims:
         ordered = expand_dims(ordered, tuple(each + 1 for each in axes))
-    position = _cast(q, dtypes.float64) * full((), count - 1)
+        is_spoiled = expand_dims(is_spoiled, axes)
+    position = _cast(q, dtypes.float64) * full((), last)
     below, above = (
         take(ordered, _cast(rounded(position), dtypes.int64), axis=0)
         for rounded in (ew.floor, ew.ceil)
     )
-    return below, above, (position - ew.floor(position))[(..., *[None] * (ordered.ndim - 1))]
+    share = (position - ew.floor(position))[(..., *[None] * is_spoiled.ndim)]
+    return where(is_spoiled, math.nan, below), above, share
 
 
 @spells(np.median)
@@ -188,5 +192,4 @@ def _quantile(a: Tensor, q: Operand, axis: Axes = None, keepdims: bool = False) 
 
 @spells(np.percentile)
 def _percentile(a: Tensor, q: Operand, axis: Axes = None, keepdims: bool = False) -> Tensor:
-    fraction: Any = q
-    return _quantile(a, fraction / 100, axis, keepdims)
+    return _quantile(a, cast(Tensor, q) / 100, axis, keepdims)
