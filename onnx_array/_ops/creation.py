@@ -42,6 +42,9 @@ __all__ = [
     "zeros_like",
 ]
 
+#: A diagonal that is outside every matrix, yet leaves room in int64.
+_FAR = 2**62
+
 
 def _dtype_or(dtype: DTypeLike | None, default: DType) -> DType:
     return default if dtype is None else dtypes.as_dtype(dtype)
@@ -239,28 +242,34 @@ def eye(
 ) -> Tensor:
     """A matrix with ones on the diagonal `k` and zeros elsewhere."""
     check_device(device)
-    rows, columns = _positions(n_rows), _positions(n_rows if n_cols is None else n_cols)
-    return astype(rows[:, None] == columns - k, _dtype_or(dtype, dtypes.float64))
+    rows, columns = _rows_and_columns((n_rows, n_rows if n_cols is None else n_cols), k)
+    return astype(rows == columns, _dtype_or(dtype, dtypes.float64))
 
 
-def _rows_and_columns(x: Tensor) -> tuple[Tensor, Tensor]:
-    if x.ndim < 2:
-        raise ValueError(f"takes matrices, not a tensor of shape {x.shape}")
-    return _positions(x.shape[-2])[:, None], _positions(x.shape[-1])
+def _rows_and_columns(shape: Sequence[Size], k: Size) -> tuple[Tensor, Tensor]:
+    """Row and column numbers that are equal on the diagonal `k`, however far outside it lies."""
+    if len(shape) < 2:
+        raise ValueError(f"takes matrices, not a tensor of shape {shape}")
+    k = dims.as_size(k)
+    if isinstance(k, int):
+        k = max(-_FAR, min(k, _FAR))
+    offset = full((), k, dtype=dtypes.int64)
+    offset = where(offset < -_FAR, -_FAR, offset)
+    return _positions(shape[-2])[:, None], _positions(shape[-1]) - offset
 
 
 @operation
 def tril(x: Tensor, /, *, k: Size = 0) -> Tensor:
     """Matrices with zeros above the diagonal `k`."""
-    rows, columns = _rows_and_columns(x)
-    return where(rows >= columns - k, x, zeros((), dtype=x.dtype))
+    rows, columns = _rows_and_columns(x.shape, k)
+    return where(rows >= columns, x, zeros((), dtype=x.dtype))
 
 
 @operation
 def triu(x: Tensor, /, *, k: Size = 0) -> Tensor:
     """Matrices with zeros below the diagonal `k`."""
-    rows, columns = _rows_and_columns(x)
-    return where(rows <= columns - k, x, zeros((), dtype=x.dtype))
+    rows, columns = _rows_and_columns(x.shape, k)
+    return where(rows <= columns, x, zeros((), dtype=x.dtype))
 
 
 @composite

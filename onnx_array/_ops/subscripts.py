@@ -141,10 +141,9 @@ def _write_graph(x: Tensor, key: Key, source: Operand) -> None:
         view._write(_stretched(new, old.shape))
     elif len(indices) == 1 and indices[0].dtype == dtypes.bool and not new.ndim:
         mask, start = indices[0], key.axes[0]
-        mask = indexing.checked_mask(mask, old.shape[start : start + mask.ndim])
-        if not any(dims.same(size, 0) for size in mask.shape):
-            mask = movement.unsqueeze(mask, range(mask.ndim, old.ndim - start))
-            view._write(elementwise.where(mask, new, old))
+        mask = indexing.whole_mask(mask, old.shape[start : start + mask.ndim])
+        mask = movement.unsqueeze(mask, range(mask.ndim, old.ndim - start))
+        view._write(elementwise.where(mask, new, old))
     else:
         every = movement.reshape(movement.iota(dims.size_of(old.shape)), old.shape)
         chosen = indexing.select_many(every, indices, key.axes, key.in_front)

@@ -8,6 +8,7 @@ from .._base.dims import Size
 from .._graph import shapes
 from .._graph.values import Value
 from . import movement
+from .emit import constant
 from .sizes import require, size_value
 
 #: One integer or slice for each axis, with None for each new axis.
@@ -114,10 +115,20 @@ def select_many(x: Value, indices: Sequence[Value], axes: Sequence[int], in_fron
 
 
 def checked_mask(mask: Value, covered: dims.Shape) -> Value:
-    """`mask`, provided that it has the shape of the axes that it selects from."""
+    """`mask`, provided that each axis has the length of the one that it selects from, or 0."""
     message = f"a mask of shape {mask.shape} cannot select from axes of shape {covered}"
-    if mask.ndim == len(covered):
-        # NumPy lets an axis of length 0 in a mask stand for any length.
-        empty = [dims.same(size, 0) for size in mask.shape]
-        covered = tuple(0 if skip else size for skip, size in zip(empty, covered, strict=True))
-    return movement.checked_shape(mask, covered, IndexError, message)
+    if mask.ndim != len(covered):
+        raise IndexError(message)
+    for have, want in zip(mask.shape, covered, strict=True):
+        mask = require(mask, dims.equal(have * (have - want), 0), IndexError, message)
+    return mask
+
+
+def whole_mask(mask: Value, covered: dims.Shape) -> Value:
+    """`mask` in the shape `covered`. One that has an axis of length 0 is false everywhere."""
+    mask = checked_mask(mask, covered)
+    if dims.same_shape(mask.shape, covered):
+        return mask
+    missing = dims.maximum(dims.size_of(covered) - dims.size_of(mask.shape), 0)
+    padding = movement.expand(constant(False), (missing,))
+    return movement.reshape(movement.concat([movement.flatten(mask), padding], 0), covered)
