@@ -20,7 +20,6 @@ from ._base.dtypes import float8_e5m2fnuz as float8_e5m2fnuz
 from ._base.dtypes import float8_e8m0fnu as float8_e8m0fnu
 from ._base.dtypes import float16 as float16
 from ._base.dtypes import float32 as float32
-from ._base.dtypes import float64 as float64
 from ._base.dtypes import int2 as int2
 from ._base.dtypes import int4 as int4
 from ._base.dtypes import int8 as int8
@@ -35,6 +34,7 @@ from ._base.dtypes import uint16 as uint16
 from ._base.dtypes import uint32 as uint32
 from ._base.dtypes import uint64 as uint64
 from ._base.errors import TracingError as TracingError
+from ._base.float64 import float64 as float64
 from ._debugging.listing import *
 from ._debugging.picture import *
 from ._debugging.verify import *
