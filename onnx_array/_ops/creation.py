@@ -187,6 +187,11 @@ def arange(
 
 
 def _bounds(start: Any, stop: Any, step: Any) -> tuple[Any, Any, Any]:
+    if start is None:
+        raise TypeError(
+            "takes a number, not None. array_api_compat.size gives None for a tensor with a "
+            "dynamic size; if a library asked for that, give the placeholder a fixed size"
+        )
     return (0, start, step) if stop is None else (start, stop, step)
 
 

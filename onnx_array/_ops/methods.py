@@ -212,6 +212,7 @@ def bind() -> None:
         "mT": property(matrix_transpose),
         "real": property(ew.real),
         "imag": property(ew.imag),
+        "conjugate": ew.conj,
         "cumsum": _running(statistical.cumulative_sum),
         "cumprod": _running(statistical.cumulative_prod),
         "std": _spread(statistical.std),

@@ -2,7 +2,7 @@
 
 import operator
 
-from .._base import dtypes
+from .._base import dims, dtypes
 from .._graph import shapes
 from .._graph.shapes import Axes, axes_of, axis_of
 from .._primitives import movement, reductions
@@ -43,6 +43,8 @@ def diff(
     edge = shapes.replaced(x.shape, axis, 1)
     pieces = [each for each in (prepend, x, append) if each is not None]
     x = concat([each if each.ndim else broadcast_to(each, edge) for each in pieces], axis=axis)
+    if n and dims.at_least(n, x.shape[axis]).settle():
+        return apply(movement.slice_axis, x, axis, 0, 0)
     for _ in range(n):
         later, earlier = (
             apply(movement.slice_axis, x, axis, *ends) for ends in ((1, None), (None, -1))

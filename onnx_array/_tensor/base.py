@@ -98,7 +98,11 @@ class Tensor:
         return sys.modules["onnx_array"]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self._numpy(), dtype, copy=copy)
+        try:
+            return np.array(self._numpy(), dtype, copy=copy)
+        except TracingError as error:
+            cause = "np.asarray, or a library function that computes in NumPy, needs values"
+            raise TracingError(f"{cause}, but {error}") from None
 
     def __dlpack__(
         self,
@@ -228,6 +232,7 @@ class Tensor:
         astype: ClassVar[Callable[..., Tensor]]
         clip: ClassVar[Callable[..., Tensor]]
         conj: ClassVar[Callable[..., Tensor]]
+        conjugate: ClassVar[Callable[..., Tensor]]
         cumprod: ClassVar[Callable[..., Tensor]]
         cumsum: ClassVar[Callable[..., Tensor]]
         dot: ClassVar[Callable[..., Tensor]]
