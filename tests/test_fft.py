@@ -90,6 +90,11 @@ def test_no_rows_no_points_and_no_axes(route):
     assert route(xp.fft.fftshift, np.array(2.0)).tolist() == 2
 
 
+def test_a_repeated_axis_is_transformed_twice(route):
+    y = route(lambda x: xp.fft.fftn(x, axes=(0, 0)), np.array([1.0, 2, 3]))
+    assert_same(y, np.array([3 + 0j, 9, 6]), ulps=8)
+
+
 def test_nan_stays_in_its_row(route):
     y = route(xp.fft.rfft, np.array([[1, np.nan, 3], [1, 2, 3]]))
     assert np.isnan(y).tolist() == [[True, True], [False, False]]

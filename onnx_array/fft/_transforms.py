@@ -122,11 +122,11 @@ def irfftn(
 def _steps(
     x: Tensor, s: Sequence[Size] | None, axes: Sequence[int] | None, least: int = 0
 ) -> list[tuple[Size | None, int]]:
-    """The length and axis of each one-dimensional transform, of which there are at `least` some."""
+    """The length and axis of each one-dimensional transform. There must be `least` or more."""
     lengths = None if s is None else shapes.sizes_of(s)
     if axes is None:
         axes = range(-(x.ndim if lengths is None else len(lengths)), 0)
-    chosen = shapes.axes_of(axes, x.ndim)
+    chosen = [shapes.axis_of(axis, x.ndim) for axis in axes]
     if len(chosen) < least:
         raise ValueError(f"needs an axis of shape {x.shape} to transform, but is given none")
     if lengths is None:
