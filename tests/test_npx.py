@@ -205,7 +205,7 @@ def test_cosine_distance_is_accurate_for_small_angles(route):
 
 def test_one_cdist_model_serves_every_size():
     run = export_and_load(npx.cdist, *[xp.placeholder((n, "D"), xp.float64) for n in "NM"])
-    for n, m, d in [(0, 2, 3), (2, 0, 3), (2, 3, 0), (1, 1, 1), (3, 500, 300), (1001, 30, 9)]:
+    for n, m, d in [(0, 2, 3), (2, 0, 3), (2, 3, 0), (1, 1, 1), (3, 500, 300), (4001, 30, 9)]:
         a, b = rng.normal(size=(n, d)), rng.normal(size=(m, d))
         assert_same(run(a, b), distance.cdist(a, b), ulps=16)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._base import dtypes
 from .._base.dtypes import Array, DType
+from .._base.floats import halves
 from .._primitives import elementwise, movement, reductions, sizes, strings
 from .._primitives.casts import cast
 from .._primitives.convert import convert
@@ -102,13 +103,6 @@ def _two_to(exponent: Tensor) -> Tensor:
     return apply(elementwise.binary, "Pow", constant(2.0), exponent)
 
 
-def _halves(x: Tensor) -> tuple[Tensor, Tensor]:
-    """Two floats of 26 bits that add up to `x`, so that their products are exact."""
-    scaled = x * (2.0**27 + 1)
-    high = scaled - (scaled - x)
-    return high, x - high
-
-
 @cache
 def _scales() -> tuple[Array, Array]:
     """5 ** (17 - p) for each power of ten p, as two floats that add up to it."""
@@ -130,7 +124,7 @@ def _shortest(x: Tensor, dtype: DType) -> tuple[Tensor, Tensor]:
     row = apply(cast, power, dtypes.int64) - (_LOWEST_POWER - 1)
     scale, correction = (_pick(table, row) for table in _scales())
     shift = _two_to(17 - power)
-    (a, b), (c, d) = _halves(x * shift), _halves(scale)
+    (a, b), (c, d) = halves(x * shift), halves(scale)
     product = x * shift * scale
     error = a * c - product + a * d + b * c + b * d + x * shift * correction
     whole = apply(cast, product, dtypes.int64) + apply(cast, _floor(error + 1e-9), dtypes.int64)

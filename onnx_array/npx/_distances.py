@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 
 from .._base import dims, dtypes
+from .._base.dims import Size
 from .._ops.control import scan
 from .._ops.creation import arange
 from .._ops.data_types import astype
@@ -22,8 +23,8 @@ from .._tensor.registry import apply, operation
 #: From points in the shapes (n, d, 1) and (d, m), their (n, m) distances.
 Metric = Callable[[Tensor, Tensor], Tensor]
 
-#: The differences are taken this many at a time, which stay in the cache.
-_BLOCK = 2**17
+#: The differences are taken about this many at a time, which stay in the cache.
+_BLOCK = 2**15
 
 
 def _sqeuclidean(a: Tensor, b: Tensor) -> Tensor:
@@ -94,15 +95,27 @@ def cdist(xa: Tensor, xb: Tensor, metric: str = "euclidean", *, p: float | None 
     message = f"takes two matrices with as many columns, not shapes {xa.shape} and {xb.shape}"
     if xa.ndim != 2 or xb.ndim != 2:
         raise ValueError(message)
-    (n, d), m = xa.shape, xb.shape[0]
-    xb = apply(movement.checked_shape, xb, (m, d), ValueError, message)
-    a, b = _points(xa, metric)[:, :, None], _points(xb, metric).T
-    if dims.is_static((n, m, d)) and n * m * d <= _BLOCK:
-        return distances(a, b)
-    # Blocks of one size, of which the last repeats the last row.
-    most_rows = dims.maximum(_BLOCK // dims.maximum(m * d, 1), 1)
+    d = xa.shape[1]
+    xb = apply(movement.checked_shape, xb, (xb.shape[0], d), ValueError, message)
+    a, b = _points(xa, metric), _points(xb, metric)
+
+    # A block of `a` lies along the last axis, where kernels are quick: it is usually the longer.
+    def from_some(points: Tensor) -> Tensor:
+        columns = points.T.copy()
+        return _in_blocks(lambda rows: distances(rows[:, :, None], columns), b, points.size).T
+
+    return _in_blocks(from_some, a, d)
+
+
+def _in_blocks(function: Callable[[Tensor], Tensor], x: Tensor, cost: Size) -> Tensor:
+    """`function(x)`, a few rows at a time, for one that takes `cost` elements for each row."""
+    n, most_rows = x.shape[0], dims.maximum(_BLOCK // dims.maximum(cost, 1), 1)
+    if dims.is_static((n, most_rows)) and n <= most_rows:
+        return function(x)
+    # The blocks have one size, so the last may repeat the last row.
     count = (n + most_rows - 1) // most_rows
     rows = dims.maximum(n - 1, 0) // dims.maximum(count, 1) + 1
     blocks = reshape(arange(count * rows).clip(max=n - 1), (count, rows))
-    stacked = scan(lambda _, block: (None, distances(a[block], b)), None, blocks)[1]
-    return apply(movement.with_shape, reshape(stacked, (count * rows, m))[:n], (n, m))
+    stacked: Tensor = scan(lambda _, block: (None, function(x[block])), None, blocks)[1]
+    joined = reshape(stacked, (count * rows, stacked.shape[2]))
+    return apply(movement.with_shape, joined[:n], (n, stacked.shape[2]))
