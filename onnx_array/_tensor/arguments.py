@@ -17,9 +17,10 @@ from .convert import PYTHON_SCALARS, as_tensor
 from .lazy import LazyTensor
 
 #: Flags for the types in an annotation. A parameter with none of the first three is static,
-#: and one annotated `object` is RAW: passed on as it is.
-TENSOR, SIZE, NUMBER, SEQUENCE, RAW = 1, 2, 4, 8, 16
-_ROLES = {Tensor: TENSOR, Dim: SIZE, Symbolic: NUMBER | SIZE}
+#: one annotated `object` is RAW: passed on as it is, and one annotated `bool` is a SWITCH.
+TENSOR, SIZE, NUMBER, SEQUENCE, RAW, OPTIONAL, SWITCH = 1, 2, 4, 8, 16, 32, 64
+_ROLES = {Tensor: TENSOR, Dim: SIZE, Symbolic: NUMBER | SIZE, type(None): OPTIONAL}
+_WHOLE_ROLES = {object: RAW, bool: SWITCH}
 
 
 def _role(annotation: Any) -> int:
@@ -42,7 +43,7 @@ class Parameters:
         signature = inspect.signature(function, follow_wrapped=False, eval_str=True)
         for name, parameter in signature.parameters.items():
             annotation = parameter.annotation
-            role = self.named[name] = RAW if annotation is object else _role(annotation)
+            role = self.named[name] = _WHOLE_ROLES.get(annotation) or _role(annotation)
             if parameter.kind is parameter.VAR_POSITIONAL:
                 self.rest = role
             elif parameter.kind is not parameter.KEYWORD_ONLY:
@@ -56,6 +57,10 @@ class Parameters:
 
 def prepare(item: Any, role: int) -> Any:
     """An argument as the body expects it: tensors where it takes them, and else plain values."""
+    if role == SWITCH:
+        return bool(item)
+    if item is None and role & (TENSOR | OPTIONAL) == TENSOR:
+        raise TypeError("takes a tensor, not None")
     if item is None or role == RAW:
         return item
     if role & TENSOR:

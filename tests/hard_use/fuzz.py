@@ -50,6 +50,16 @@ def odd_argument(_, rng):
     return rng.choice(ODD_ARGUMENTS)
 
 
+#: Spoilt calls for which NumPy's answer is not the one to give.
+NOT_NUMPYS = {
+    (xp.sign, with_edge_values): "the standard defines a complex sign as x / abs(x)",
+    (xp.reciprocal, in_another_dtype): "NumPy truncates the reciprocal of an integer",
+    (xp.searchsorted, with_edge_values): "the vector is no longer sorted",
+    (xp.searchsorted, in_another_dtype): "the vector is no longer sorted",
+    (xp.searchsorted, in_another_shape): "the vector is no longer sorted",
+}
+
+
 def spoilt(leaves, rng):
     """The arguments with one changed, and how."""
     i = rng.randrange(len(leaves))
@@ -92,11 +102,13 @@ def fault(row, structure, leaves, way, also_exported):
     ours = outcome(eager, row.function, structure, leaves)
     if isinstance(ours, Exception):
         is_clear = isinstance(ours, CLEAR_ERRORS) and "onnxruntime says" not in str(ours)
+        # The standard prescribes this error.
+        is_clear |= row.function is xp.from_dlpack and isinstance(ours, AttributeError)
         return None if is_clear else f"an unclear error: {ours!r}"
     # Sums and factorizations of edge values have no one right answer; they only must not crash.
     is_comparable = way is not with_edge_values or not row.absolute_ulps
     is_standard = all(x.dtype in dtypes.STANDARD for x in leaves if isinstance(x, np.ndarray))
-    if is_comparable and way is not odd_argument:
+    if is_comparable and way is not odd_argument and (row.function, way) not in NOT_NUMPYS:
         theirs = outcome(lambda call, *arrays: call(*arrays), row.reference, structure, leaves)
         if is_standard and not isinstance(theirs, Exception) and not is_close(ours, theirs):
             return f"a wrong result: {ours} for {theirs}"
@@ -130,7 +142,7 @@ def valid_calls(row, count, number):
 
 def fuzz(number, count, part=""):
     warnings.simplefilter("ignore")
-    faults = []
+    faults = 0
     for row in all_rows():
         name = f"{row.function.__module__}.{row.function.__name__}"
         rng = random.Random(f"{number} {name}")
@@ -142,9 +154,9 @@ def fuzz(number, count, part=""):
             description = f"{name}{trees.unflatten(structure, leaves)}"
             print(description, flush=True)  # The last line tells which call killed the process.
             if found := fault(row, structure, leaves, way, also_exported=i % 4 == 0):
-                faults.append(" ".join(f"{description} gives {found}".split()))
-    if faults:
-        sys.exit("\n".join(faults))
+                print(*f"{description} gives {found}".split(), file=sys.stderr, flush=True)
+                faults += 1
+    sys.exit(faults > 0)
 
 
 if __name__ == "__main__":
