@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 from sklearn.base import is_classifier
 
 from .._base import dtypes
@@ -23,8 +21,9 @@ from .._programs.models import Model, load
 from .._tensor.base import Tensor
 from ._frame import Table, columns_of, matrix_of
 from ._rows import Rows, typed
+from ._trees import ML_OPSET, is_ensemble, leaning_left, mend_trees
 
-_OPSETS = {"": 21, "ai.onnx.ml": 3}
+_OPSETS = {"": 21, "ai.onnx.ml": ML_OPSET}
 #: The names that skl2onnx gives to the result of each method.
 _OUTPUTS = {
     "predict": ("label", "variable", "GPmean"),
@@ -76,9 +75,11 @@ class Delegate:
             raise NotImplementedError(f"skl2onnx converts no {method} of this kind")
         model, has_trees = self._loaded(_options(self._estimator, method), inputs)
         blocks = [matrix_of([x]) for x in columns_of(X)] if inputs[1:] else [rows.as_array(X)]
-        results = model(*[astype(x, each.dtype) for x, each in zip(blocks, inputs, strict=True)])
-        outputs = dict(zip(model.output_names, _listed(results), strict=True))
-        if method == "predict" and has_trees and expected.ndim == 1:
+        fed = [astype(x, each.dtype) for x, each in zip(blocks, inputs, strict=True)]
+        results = model(*(map(leaning_left, fed) if has_trees else fed))
+        names = model.output_names
+        outputs = dict(zip(names, results if len(names) > 1 else [results], strict=True))
+        if method == "predict" and has_trees and expected.ndim == 1 and "probabilities" in outputs:
             return _labels(self._estimator.classes_, outputs["probabilities"])
         y = next((outputs[name] for name in _OUTPUTS[method] if name in outputs), None)
         if y is None:
@@ -90,7 +91,7 @@ class Delegate:
         return maximum(y, 0) if method == "predict_proba" else y
 
     def _convert(self, options: Any, inputs: tuple[_Input, ...]) -> tuple[Model, bool]:
-        """The model, and whether it is a classifier made of trees."""
+        """The model, and whether it has trees."""
         try:
             import skl2onnx
             from skl2onnx.common import data_types, exceptions
@@ -109,24 +110,14 @@ class Delegate:
         types = [(f"x{i}", kinds[dtype]([None, *shape])) for i, (dtype, shape) in enumerate(inputs)]
         try:
             model = skl2onnx.convert_sklearn(
-                estimator,
-                "step",
-                types,
-                target_opset=_OPSETS,
-                options=dict(options) or None,
-                custom_conversion_functions={type(estimator): _keeping_thresholds},
+                estimator, "step", types, target_opset=_OPSETS, options=dict(options) or None
             )
         except exceptions.MissingShapeCalculator:
             raise NotImplementedError("skl2onnx has no converter for it") from None
         if others := {node.domain for node in model.graph.node} - set(_OPSETS):
             raise NotImplementedError(f"skl2onnx needs operators outside the standard: {others}")
-        has_trees = any(node.op_type == "TreeEnsembleClassifier" for node in model.graph.node)
-        _widen_trees(model)
-        return load(model), has_trees and is_classifier(estimator)
-
-
-def _listed(results: Any) -> tuple[Tensor, ...]:
-    return results if isinstance(results, tuple) else (results,)
+        mend_trees(model, estimator)
+        return load(model), any(map(is_ensemble, model.graph.node))
 
 
 def _options(estimator: Any, method: str) -> tuple[tuple[str, bool], ...]:
@@ -156,33 +147,3 @@ def _labels(classes: Array, probabilities: Tensor) -> Tensor:
     """The first of the classes that tie for the most votes, as in scikit-learn."""
     top = statistical.max(probabilities, axis=1, keepdims=True)
     return take(asarray(typed(classes)), argmax(probabilities >= top - _TIE, axis=1))
-
-
-def _keeping_thresholds(scope: Any, operator: Any, container: Any) -> None:
-    """skl2onnx's own converter, with float64 thresholds kept as they are.
-
-    It writes them in float32, which sends a value that equals one down the wrong branch.
-    """
-    from skl2onnx.common._registration import get_converter
-
-    def add_node(*args: Any, **attrs: Any) -> None:
-        if (thresholds := np.asarray(attrs.get("nodes_values"))).dtype == dtypes.float64:
-            del attrs["nodes_values"]
-            attrs["nodes_values_as_tensor"] = numpy_helper.from_array(thresholds)
-            attrs["op_version"] = _OPSETS["ai.onnx.ml"]
-        type(container).add_node(container, *args, **attrs)
-
-    container.add_node = add_node
-    own = getattr(operator.raw_operator, "onnx_converter", None)
-    (own() if own else get_converter(operator.type))(scope, operator, container)
-
-
-def _widen_trees(model: onnx.ModelProto) -> None:
-    """Give trees float64 input, so that they add up their votes in float64."""
-    graph = model.graph
-    for i, node in reversed(list(enumerate(graph.node))):
-        if node.op_type.startswith("TreeEnsemble"):
-            wide = f"{node.output[0]}_float64_input"
-            cast = helper.make_node("Cast", node.input, [wide], to=onnx.TensorProto.DOUBLE)
-            node.input[0] = wide
-            graph.node.insert(i, cast)

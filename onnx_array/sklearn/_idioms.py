@@ -24,6 +24,8 @@ _FINITE = {
     *["Abs", "Add", "Cast", "Gemm", "MatMul", "Mul", "Neg", "ReduceSum", "Sub", "Sum"],
     *["Concat", "Expand", "Gather", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"],
 }
+#: The operators add up in the dtype of their input, which for float32 suits short rows only.
+_LONGEST = {dtypes.float32: 256, dtypes.float64: np.inf}
 
 _Idiom = tuple[Callable[[Tensor], Tensor], Callable[[Value], Value]]
 _OF_SCORES: list[_Idiom] = [
@@ -63,13 +65,15 @@ def _matches(
     for y in graph:
         if _is_finite(y, finite):
             finite.add(y)
-        if not y.inputs or (x := y.inputs[0]).ndim != 2 or x.dtype.kind != "f":
+        if not y.inputs or (x := y.inputs[0]).ndim != 2:
+            continue
+        width = x.shape[1]
+        if not isinstance(width, int) or not 0 < width <= _LONGEST.get(x.dtype, 0):
             continue
         is_scores = y.op in ("ArgMax", "ReduceMax") and x in finite
         is_square = y.op == "Mul" and y.inputs[1] is x
         for helper, fuse in _OF_SCORES * is_scores + _OF_SQUARES * is_square:
-            if isinstance(x.shape[1], int) and 0 < x.shape[1] <= 256:
-                yield helper(lazy(x))._read(), (x, fuse)
+            yield helper(lazy(x))._read(), (x, fuse)
 
 
 def _is_finite(y: Value, finite: set[Value]) -> bool:
@@ -87,9 +91,12 @@ def _is_finite(y: Value, finite: set[Value]) -> bool:
 
 def _is_identity_table(y: Value) -> bool:
     """Whether `y` looks up the winner among the labels 0, 1, 2 and so on."""
-    if y.op != "Gather" or y.dtype != dtypes.int64 or (table := y.inputs[0].data) is None:
+    if y.op not in ("Gather", "GatherElements") or y.inputs[0].data is None:
         return False
-    index = y.inputs[1]
-    if index.op == "Cast" and index.inputs[0].dtype == dtypes.bool:
-        return index.dtype == y.dtype and np.array_equal(table, [0, 1])
-    return False
+    table, index = y.inputs[0].data, y.inputs[1]
+    if index.op == "ArgMax":
+        count = index.inputs[0].shape[index.attrs["axis"]]
+    else:
+        count = 2 if index.op == "Cast" and index.inputs[0].dtype == dtypes.bool else 0
+    is_known = isinstance(count, int) and count > 0 and index.dtype == y.dtype
+    return is_known and np.array_equal(table, np.arange(int(count)))

@@ -62,6 +62,12 @@ def variations(rows: Rows, categories: list[Array]) -> Iterator[Rows]:
             yield rows.take(np.zeros(len(others), int)).replaced({i: others})
 
 
+def with_missing_strings(rows: Rows) -> list[Rows]:
+    """Rows like the examples in which strings are missing. Traced code cannot tell that alone."""
+    texts = rows.positions("O")
+    return [_sprinkled(rows, texts, missing) for missing in (np.nan, None) if texts]
+
+
 def rounds_to_float32(rows: Rows, rejects: Test) -> bool:
     """Whether the step takes a large number only if float32 can hold it, as trees do."""
     columns = rows.positions("iuf")
@@ -119,7 +125,7 @@ def _filled(rows: Rows, columns: Iterable[int], value: float) -> Rows:
     return rows.take(slice(1)).replaced(dict.fromkeys(columns, filler))
 
 
-def _sprinkled(rows: Rows, positions: Iterable[int], value: float) -> Rows:
+def _sprinkled(rows: Rows, positions: Iterable[int], value: float | None) -> Rows:
     """Rows like these, with `value` in about a third of the elements of some columns."""
     random = np.random.default_rng(0)
     base = rows.take(random.integers(len(rows), size=_VARIED_ROWS))

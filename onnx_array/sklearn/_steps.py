@@ -7,6 +7,7 @@ in NumPy shows what each step is given. The trace then calls each on tensors of 
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -58,14 +59,6 @@ class Call(NamedTuple):
     guards: list[Guard]
 
 
-class Refusal(ExportError):  # noqa: N818
-    """No route works for one method of `step`."""
-
-    step: Step
-    #: Why each kind of route fails.
-    causes: dict[str, str]
-
-
 @dataclass
 class Tracer:
     """Holds the steps of one estimator, and notes the calls to them."""
@@ -100,6 +93,7 @@ class Step:
         self._delegate = Delegate(plain)
         self._examples: dict[str, tuple[Any, Any]] = {}
         self._plans: dict[str, Plan] = {}
+        self._refusals: dict[ExportError, dict[str, list[Exception]]] = {}
         self._on_numpy = _intercept(watched, self._watch)
 
     def intercept(self, moved: Any) -> None:
@@ -145,33 +139,31 @@ class Step:
                 "Leave it out of `methods`, or stack the arrays in a subclass"
             )
         rows, expected = Rows(given), Rows(result)
-        causes: dict[str, str] = {}
-        doubtful = set()
+        failures: dict[str, list[Exception]] = defaultdict(list)
         for route in self._routes(method, rows, expected):
             try:
                 return self._checked(method, route, rows, expected)
-            except Refusal as inner:
-                if inner.step is not self:
+            except ExportError as error:
+                # Another step's refusal is final. That of another method of this one is not.
+                if error not in self._refusals:
                     raise
-                reason, is_doubtful = inner.causes.get(route.kind, ""), False
-            except ExportError:
-                raise
+                failures[route.kind] += self._refusals[error][route.kind]
             except Exception as error:
-                # scikit-learn's checks refuse a traced frame, which is no news if an array fails.
-                reason, is_doubtful = self._explain(error), passed_through(error, "/validation.py")
-            if route.kind not in causes or route.kind in doubtful or route.kind == SKL2ONNX:
-                causes[route.kind] = reason
-                doubtful = {route.kind} if is_doubtful else set()
-        refusal = Refusal(
+                failures[route.kind].append(error)
+        refusal = ExportError(
             f"export: {self.name} cannot export {method}.\n"
-            + "".join(f"- By {kind}: {reason}\n" for kind, reason in causes.items())
+            + "".join(f"- By {kind}: {self._why(kind, each)}\n" for kind, each in failures.items())
             + "Write the step in Array API or NumPy functions, without branching on values; or "
             "register a converter for it with skl2onnx; or replace it."
         )
-        refusal.step, refusal.causes = self, causes
+        self._refusals[refusal] = failures
         raise refusal
 
-    def _explain(self, error: Exception) -> str:
+    def _why(self, kind: str, errors: list[Exception]) -> str:
+        if kind != TRACING:
+            return cause(errors[-1])
+        # That scikit-learn's checks refuse a traced frame is no news, if an array fails later.
+        error = min(errors, key=lambda each: passed_through(each, "/validation.py"))
         needs_flag = not self.tracer.has_scipy and passed_through(error, "/scipy/")
         hint = '. SciPy takes tensors only if os.environ["SCIPY_ARRAY_API"] = "1" comes first'
         return cause(error) + hint * needs_flag
@@ -221,7 +213,7 @@ class Step:
 
         categories = _probes.categories_of(self.plain, method, rows)
         others = _probes.variations(rows, categories) if route.kind != TRACING else ()
-        for some in (rows, *others):
+        for some in (rows, *others, *_probes.with_missing_strings(rows)):
             if fault := difference(some):
                 raise ValueError(f"the result is wrong: {fault}")
         rules = [
