@@ -1,90 +1,21 @@
 """The types of the values inside a model, for the inputs of one call."""
 
-import graphlib
 from collections.abc import Mapping
 
 import onnx
-from onnx import helper, inliner, shape_inference
+from onnx import helper, shape_inference
 
 from .._base import dtypes
 from .._base.dims import Size
 from . import protos
 from .ml_shapes import missing_types
-from .opsets import compatible_opsets, opsets_of, plain_domain, schema_of
 from .signatures import declared_shape, innermost_type
-from .stored import all_nodes, inner_graphs, replace
+from .stored import replace
 from .values import Value
 from .writer import PRODUCER
 
 #: An argument of at most this many elements may be a shape or a list of axes.
 _SHAPE_LIKE = 64
-
-
-def flattened(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy of `model` with its nodes in order and its local functions inlined."""
-    copy = onnx.ModelProto()
-    copy.CopyFrom(model)
-    opsets = opsets_of(copy)
-    for function in copy.functions:
-        _reconcile(function, opsets)
-    imports = [helper.make_opsetid(*entry) for entry in opsets.items()]
-    replace(copy.opset_import, imports)
-    for holder in (copy.graph, *copy.functions):
-        for node in all_nodes(holder.node):
-            node.domain = plain_domain(node.domain)
-            if node.op_type == "MeanVarianceNormalization" and not node.attribute:
-                # ONNX's checker cannot expand this operator without its default.
-                node.attribute.append(helper.make_attribute("axes", [0, 2, 3]))
-    for function in copy.functions:
-        replace(function.opset_import, imports)
-    _sort(copy.graph)
-    try:
-        return inliner.inline_local_functions(copy) if copy.functions else copy
-    except (RuntimeError, onnx.checker.ValidationError) as error:
-        raise ValueError(f"the model's local functions cannot be inlined: {error}") from None
-
-
-def _reconcile(function: onnx.FunctionProto, opsets: dict[str, int]) -> None:
-    """Add the function's domains to `opsets`, in which its nodes must keep their meaning."""
-    own = opsets_of(function)
-    for node in all_nodes(function.node):
-        domain = plain_domain(node.domain)
-        version = own.get(domain) or opsets.get(domain, 1)
-        shared = opsets.setdefault(domain, version)
-        if schema_of(domain, node.op_type, version) and not compatible_opsets(
-            domain, node.op_type, version, shared
-        ):
-            raise ValueError(
-                f"the opsets cannot be reconciled: the local function {function.name!r} uses "
-                f"{node.op_type} of opset {version}, which differs in the model's opset {shared}"
-            )
-
-
-def _sort(graph: onnx.GraphProto) -> None:
-    """Put each node after its inputs. onnxruntime does not ask for that, so some tools do not."""
-    nodes = list(graph.node)
-    makers = {name: i for i, node in enumerate(nodes) for name in node.output if name}
-    needs = {
-        i: [makers[name] for name in _reads(node) if name in makers] for i, node in enumerate(nodes)
-    }
-    if any(maker >= i for i, earlier in needs.items() for maker in earlier):
-        try:
-            replace(
-                graph.node, [nodes[i] for i in graphlib.TopologicalSorter(needs).static_order()]
-            )
-        except graphlib.CycleError:
-            raise ValueError("the model's nodes form a cycle") from None
-
-
-def _reads(node: onnx.NodeProto) -> list[str]:
-    """The names that a node, or a subgraph of it, takes from the graph around it."""
-    names = list(node.input)
-    for graph in inner_graphs(node):
-        own = {x.name for x in (*graph.input, *graph.initializer)}
-        own.update(name for inner in graph.node for name in inner.output)
-        reads = [name for inner in graph.node for name in _reads(inner)]
-        names += [name for name in (*reads, *(y.name for y in graph.output)) if name not in own]
-    return names
 
 
 def specialised(

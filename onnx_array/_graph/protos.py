@@ -110,7 +110,9 @@ def read_tensor(tensor: TensorProto, folder: Folder | None = None) -> Array:
 
 def _has_surplus(tensor: TensorProto, array: Array) -> bool:
     """Whether a packed tensor has bytes left over, which onnx would ignore."""
-    return len(tensor.raw_data) > len(raw_bytes(array))
+    is_six_bit = "float6" in array.dtype.name  # These are not packed in int32_data.
+    size = len(raw_bytes(array))
+    return len(tensor.raw_data) > size or (len(tensor.int32_data) > size and not is_six_bit)
 
 
 def _content(tensor: TensorProto) -> str:

@@ -38,6 +38,8 @@ def upgraded(
         ]
         for names in (node.input, node.output)
     )
+    if node.op_type == "GroupNormalization":
+        return helper.make_graph(_scaled_by_channel(node), "node", inputs, outputs)
     nodes = _resize_steps(node) if node.op_type == "Resize" and opset == _FIRST_RESIZE else [node]
     graph = helper.make_graph(nodes, "node", inputs, outputs)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
@@ -61,7 +63,7 @@ def _resize_steps(node: onnx.NodeProto) -> list[onnx.NodeProto]:
     if any(each.name == "mode" and each.s != b"nearest" for each in node.attribute):
         return [node]
     (x, scales), (y,) = node.input, node.output
-    one, down, up, small = (f"{x} {scales} {y} {i}" for i in range(4))
+    one, down, up, small = (f"{node.input} {y} {i}" for i in range(4))
     return [
         helper.make_node("Constant", [], [one], value=numpy_helper.from_array(np.ones(1, "f"))),
         helper.make_node("Min", [scales, one], [down]),
@@ -69,6 +71,29 @@ def _resize_steps(node: onnx.NodeProto) -> list[onnx.NodeProto]:
         helper.make_node("Resize", [x, down], [small]),
         helper.make_node("Resize", [small, up], [y]),
     ]
+
+
+def _scaled_by_channel(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    """GroupNormalization once had a scale and a bias for each group. The converter misses that."""
+    x, *factors = node.input
+    count, groups, width, column, flat = (f"{node.input} {i}" for i in range(5))
+    nodes = [
+        helper.make_node("Constant", [], [column], value_ints=[-1, 1]),
+        helper.make_node("Constant", [], [flat], value_ints=[-1]),
+        helper.make_node("Shape", [x], [count], start=1, end=2),
+        helper.make_node("Shape", [factors[0]], [groups]),
+        helper.make_node("Div", [count, groups], [width]),
+    ]
+    new = onnx.NodeProto()
+    new.CopyFrom(node)
+    for position, factor in enumerate(factors, 1):
+        tall, wide, new.input[position] = (f"{node.input} {position} {i}" for i in range(3))
+        nodes += [
+            helper.make_node("Reshape", [factor, column], [tall]),
+            helper.make_node("Expand", [tall, width], [wide]),
+            helper.make_node("Reshape", [wide, flat], [new.input[position]]),
+        ]
+    return [*nodes, new]
 
 
 def _stuck(node: onnx.NodeProto, opset: int, reason: str) -> str:

@@ -13,8 +13,8 @@ from .._graph.values import OpenShape, Value
 from .._graph.writer import write_model
 from .._runtime.session import newest_opset
 from .elementwise import compare
-from .emit import ints, pair
-from .movement import concat, gather, unsqueeze
+from .emit import emit_many, pair
+from .movement import concat, squeeze, unsqueeze
 from .sizes import axis_length, check
 
 
@@ -22,20 +22,24 @@ def new_input(dtype: DType, shape: OpenShape, name: str | None = None) -> Value:
     """An input of a model, of any dtype."""
     if dtype.kind != "c":
         return values.parameter(dtype, shape, name)
-    packed = values.parameter(dtypes.real_of(dtype), (*shape, 2), name)
-    return pair(*[gather(packed, ints(part), packed.ndim - 1) for part in (0, 1)])
+    source = values.parameter(dtypes.real_of(dtype), (*shape, 2), name)
+    # Gather would take ten times as long, as it copies one element at a time.
+    axis, column = source.ndim - 1, (source.dtype, (*source.shape[:-1], 1))
+    columns = emit_many("Split", [source], [column, column], axis=axis, num_outputs=2)
+    return pair(*[squeeze(each, [axis]) for each in columns])
 
 
 def packed(x: Value) -> Value:
     """`x` as it crosses the edge of a model."""
     if x.op != "Complex":
         return x
-    real, imag = x.inputs
-    if real.op == imag.op == "Gather" and real.attrs["axis"] == imag.attrs["axis"] == x.ndim:
-        source = real.inputs[0]
-        picks = (source, ints(0), source, ints(1))
-        if real.inputs + imag.inputs == picks and dims.same(source.shape[-1], 2):
-            return source
+    columns = [part.inputs[0] for part in x.inputs if part.op == "Squeeze"]
+    if [each.op == "Output" and each.attrs["index"] + 1 for each in columns] == [1, 2]:
+        split, other = (each.inputs[0] for each in columns)
+        if split is other and split.op == "Split" and split.inputs[0].op == "Input":
+            source = split.inputs[0]
+            if split.attrs["axis"] == x.ndim and dims.same_shape(source.shape, (*x.shape, 2)):
+                return source
     return concat([unsqueeze(part, [x.ndim]) for part in x.inputs], x.ndim)
 
 

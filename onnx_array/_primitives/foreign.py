@@ -91,11 +91,21 @@ def optional(x: Value | None, element: onnx.TypeProto) -> Value:
     return typed_node("Optional", [], helper.make_optional_type_proto(element), type=attribute)
 
 
+def sequence_items(x: Value) -> list[Value] | None:
+    """The tensors of a sequence that was made by listing and appending them."""
+    appended: list[Value] = []
+    while x.operator == "SequenceInsert" and len(x.inputs) == 2:
+        x, last = x.inputs
+        appended.append(last)
+    is_listed = x.operator in ("SequenceConstruct", "SequenceEmpty")
+    return [*x.inputs, *reversed(appended)] if is_listed else None
+
+
 def sequence_length(x: Value) -> int | None:
     """The length of a sequence, if the operators that made it tell."""
     change = 0
     while True:
-        match x.op.removeprefix(f"{FOREIGN_DOMAIN}:"):
+        match x.operator:
             case "SequenceConstruct" | "SequenceEmpty":
                 return len(x.inputs) + change
             case "SplitToSequence":

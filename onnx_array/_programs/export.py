@@ -35,6 +35,8 @@ def placeholder(
     """
     if isinstance(shape, (str, int)):
         shape = (shape,)
+    if any(isinstance(size, str) and not size for size in shape):
+        raise ValueError("placeholder: the name of a size cannot be empty; use None for no name")
     sizes = [dims.named(size) if isinstance(size, str) else size for size in shape]
     valid = shapes.shape_of([0 if size is None else size for size in sizes])
     return lazy(

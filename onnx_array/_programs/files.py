@@ -11,6 +11,7 @@ from typing import Any
 import onnx
 from google.protobuf import json_format, message, text_format
 from onnx import TensorProto
+from onnx.serialization import registry
 
 from .._graph import protos
 from .._graph.stored import without_initializers
@@ -22,6 +23,12 @@ _MOST_BYTES = 2**31 - 2**24
 #: Weights start at multiples of this in a data file, so that a runtime can map them.
 _ALIGNMENT = 2**16
 _SMALLEST_EXTERNAL = 1024
+#: What people have in place of a model, by its first bytes.
+_IMPOSTORS = {
+    b"version https://git-lfs": "a Git LFS pointer (run `git lfs pull`)",
+    b"PK\x03\x04": "a zip archive, such as a PyTorch checkpoint",
+    b"\x1f\x8b": "compressed with gzip",
+}
 _PARSE_ERRORS = (
     message.DecodeError,
     json_format.ParseError,
@@ -108,15 +115,18 @@ def read_model(source: Any) -> tuple[onnx.ModelProto, protos.Folder | None]:
     """The model in a file or in bytes, without its external data, and the folder that has those."""
     if isinstance(source, onnx.ModelProto):
         return source, None
-    is_path = isinstance(source, (str, os.PathLike))
-    if not is_path and not isinstance(source, bytes) and not hasattr(source, "read"):
+    if isinstance(source, (str, os.PathLike)):
+        what, folder = f"the file {os.fspath(source)!r}", protos.Folder.of_file(source)
+        content = Path(source).read_bytes()
+        form = registry.get_format_from_file_extension(Path(source).suffix) or "protobuf"
+    elif isinstance(source, bytes) or hasattr(source, "read"):
+        what, folder, form = "the content", None, "protobuf"
+        content = source if isinstance(source, bytes) else source.read()
+    else:
         raise TypeError(f"takes a path, bytes or a ModelProto, not {type(source).__name__}")
     try:
-        if not is_path:
-            return onnx.load_from_string(
-                source if isinstance(source, bytes) else source.read()
-            ), None
-        return onnx.load(source, load_external_data=False), protos.Folder.of_file(source)
+        return onnx.load_model_from_string(content, form), folder
     except _PARSE_ERRORS as error:
-        what = f"the file {os.fspath(source)!r}" if is_path else "the content"
-        raise ValueError(f"{what} is truncated, or is not an ONNX model ({error})") from None
+        kind = next((kind for start, kind in _IMPOSTORS.items() if content.startswith(start)), None)
+        fault = f"is {kind}, not" if kind else "is truncated, or is not"
+        raise ValueError(f"{what} {fault} an ONNX model ({error})") from None

@@ -12,7 +12,8 @@ from .._base.dims import Size
 from .._base.dtypes import Array
 from .._base.errors import USER_ERRORS, TracingError
 from .._graph import values
-from .._graph.inference import flattened, with_output_types
+from .._graph.flattening import flattened
+from .._graph.inference import with_output_types
 from .._graph.signatures import declared_shape
 from .._graph.stored import Stored, all_nodes, with_inputs
 from .._graph.values import Value

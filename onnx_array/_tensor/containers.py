@@ -51,24 +51,22 @@ class LazyContainer:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> Tensor:
+        index, length = operator.index(index), foreign.sequence_length(self.value)
+        if length is not None and not -length <= index < length:
+            raise IndexError(f"index {index} is out of range for a sequence of {length} tensors")
+        items = foreign.sequence_items(self.value)
+        if items and "@type" not in items[index].attrs:
+            return lazy(items[index])
         declared = foreign.type_of(self.value)
         item = element_type(declared)
         if not declared.HasField("sequence_type") or declared_shape(item) is None:
             raise self._unknown("the shape of an item")
-        index, length = operator.index(index), foreign.sequence_length(self.value)
-        if length is not None and not -length <= index < length:
-            raise IndexError(f"index {index} is out of range for a sequence of {length} tensors")
-        if (
-            self.value.op.endswith("SequenceConstruct")
-            and "@type" not in self.value.inputs[index].attrs
-        ):
-            return lazy(self.value.inputs[index])
         return lazy(foreign.typed_node("SequenceAt", [self.value, ints(index)], item))
 
 
 def from_value(value: Value) -> Tensor | LazyContainer | None:
     """What stands for `value` in a trace. An optional that is known is its content, or None."""
-    if value.op.endswith(":Optional") and not (value.inputs and "@type" in value.inputs[0].attrs):
+    if value.operator == "Optional" and not (value.inputs and "@type" in value.inputs[0].attrs):
         return lazy(value.inputs[0]) if value.inputs else None
     return LazyContainer(value) if "@type" in value.attrs else lazy(value)
 

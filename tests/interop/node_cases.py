@@ -1,4 +1,4 @@
-"""The node cases that onnx ships, run through `load`. `python -m tests.node_cases` counts them."""
+"""The node cases that onnx ships. `python -m tests.interop.node_cases` counts them."""
 
 import functools
 import warnings
