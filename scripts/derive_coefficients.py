@@ -71,6 +71,7 @@ def main():
         comment = f"{name}(n / 16) for n from {steps[0]} to {steps[-1]}, as sums of two floats."
         show(comment, f"{name.upper()}_TABLE", [pair(function(mpf(n) / 16)) for n in steps])
     mp.prec = 1500
+    show("The digits of log(2) in base 2 ** 24.", "LOG_2_DIGITS", digits(mp.log(2), 24, 8))
     show("The digits of 1 / pi in base 2 ** 26.", "INVERSE_PI_DIGITS", digits(1 / mp.pi, 26, 45))
 
 

@@ -99,8 +99,8 @@ def arguments(name, dtype, count):
             y = np.where(abs(y) < 1e6, y, np.sign(y)) if dtype.kind == "c" else y
         elif name == "logaddexp":
             # The result is near zero where the exponentials nearly add up to 1.
-            low = -(2 ** rng.uniform(-10, 6, x.size))
-            high = np.log1p(-np.exp(low)) * (1 + 2 ** rng.uniform(-40, 0, x.size))
+            low = -(2 ** rng.uniform(-10, 9.4, x.size))
+            high = np.log1p(-np.exp(low)) * (1 + 2 ** rng.uniform(-70, 0, x.size))
             x, y = np.where(is_matched, low, x), np.where(is_matched, high, y)
         else:
             y = np.where(is_matched, x * rng.normal(size=x.size), y)
@@ -118,7 +118,7 @@ def exact(name, arrays):
     for row in zip(*[each.tolist() for each in arrays], strict=True):
         row = list(map(mp.convert, row))
         lost = 2 * max(abs(mp.mag(x)) for x in row) if name in CANCELLING and row[0].imag else 0
-        with mp.workprec(200 + lost):
+        with mp.workprec(240 + lost):
             results.append(function(*row))
     return results
 

@@ -9,7 +9,7 @@ import pytest
 import onnx_array as xp
 from scripts.measure_precision import UNARY
 
-from .routes import assert_same, eager, exported
+from .routes import assert_same, eager
 from .table.elementwise import floor_divide, nextafter
 
 nan, inf = np.nan, np.inf
@@ -17,11 +17,6 @@ FLOATS = [xp.float32, xp.float64]
 EDGES = [nan, *(sign * x for x in (0.0, 0.5, 1.0, 2.0, 3.0, 2000.0, inf) for sign in (1, -1))]
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
-
-@pytest.fixture(params=[eager, exported], ids=lambda route: route.__name__)
-def route(request):
-    return request.param
 
 
 def pairs_of(values, dtype):
@@ -118,6 +113,15 @@ KNOWN = {
 def test_known_value(route, name):
     function, arguments, expected = KNOWN[name]
     assert_same(route(function, *map(np.asarray, arguments)), np.asarray(expected), ulps=4)
+
+
+def test_rare_elements_are_mended_in_a_large_array(route):
+    x = np.random.default_rng(0).normal(size=(30_000, 4))
+    x[[5, 20_000], [1, 3]] = 6381956970095103 * 2.0**797
+    expected = np.where(x > 1e9, -4.687165924254628e-19, np.cos(x))
+    assert_same(route(xp.cos, x), expected, ulps=8)
+    y = x[0]
+    assert_same(route(xp.logaddexp, x, y), np.logaddexp(x, y), ulps=8, atol=1e-15)
 
 
 def test_a_real_operand_acts_on_each_part_alone(route):

@@ -44,6 +44,13 @@ def test_softplus(dtype):
     assert_within_bound(lambda x: xp.logaddexp(0, x), [x], expected)
 
 
+@pytest.mark.parametrize("dtype", [xp.float32, xp.float64], ids=str)
+def test_log_probabilities_that_add_up_to_one(dtype):
+    p = np.random.default_rng(0).random(300) ** 4
+    arrays = [np.log(p).astype(dtype), np.log1p(-p).astype(dtype)]
+    assert_within_bound(xp.logaddexp, arrays, exact("logaddexp", arrays))
+
+
 def test_the_measure_counts_places_and_sees_lost_values():
     x = np.full(4, 2.0)
     wrong = np.array([4, 4 + 9 * np.spacing(4.0), np.inf, np.nan])

@@ -9,18 +9,15 @@ import numpy as np
 
 from ..._base import dtypes
 from ..._tensor.base import Tensor
-from ..creation import asarray
 from ..data_types import astype, finfo
-from ..manipulation import stack
-from . import coefficients, extended
-from .arithmetic import maximum, minimum
-from .blocks import clamp, indicator, patched, polynomial, square_root, unit_sign
-from .promotion import kernel, known_number
+from . import coefficients
+from .blocks import clamp, indicator, polynomial, square_root, unit_sign
+from .promotion import kernel
 
 #: From here on 1 is lost beside x, while x * x is still finite.
 _LARGE = 2.0**60
 #: The logarithm of the smallest normal float64.
-_LOWEST_EXPONENT = -1022 * math.log(2)
+LOWEST_EXPONENT = -1022 * math.log(2)
 
 
 def exp(x: Tensor) -> Tensor:
@@ -54,36 +51,9 @@ def log_in_base(x: Tensor, base: int) -> Tensor:
     factor = math.log2(math.e) if base == 2 else math.log10(math.e)
     if x.dtype == dtypes.float32:
         return astype(log(astype(x, dtypes.float64)) * factor, x.dtype)
-    most = int(_LOWEST_EXPONENT * -factor)
+    most = int(LOWEST_EXPONENT * -factor)
     whole = kernel("Round", clamp(log(x) * factor, -most, most))
     return whole + log(x / base**whole) * factor
-
-
-def logaddexp(x1: Tensor, x2: Tensor) -> Tensor:
-    """The larger argument plus what the smaller adds."""
-    if 0 in (known_number(x1), known_number(x2)):
-        # Nothing is rounded in the difference, and nothing cancels in the sum.
-        x = x2 if known_number(x1) == 0 else x1
-        return maximum(x, 0) + log1p(exp(-abs(x)))
-    high, low = (astype(pick(x1, x2), dtypes.float64) for pick in (maximum, minimum))
-    largest = finfo(dtypes.float64).max
-    share = exp(low - clamp(high, -largest, largest))
-    if x1.dtype == dtypes.float64:
-        # The rounding of that difference shows where `high` is small beside the share.
-        rounding = extended.exact_sum(clamp(low, -1e3, 1e3), -clamp(high, -1e3, 1e3)).low
-        share = share * (1 + rounding)
-    increase = log1p(share)
-    result, bearable_loss = high + increase, 1.5 if x1.dtype == dtypes.float64 else 2.0**26
-    cancels = (abs(result) * bearable_loss < increase) & (low > _LOWEST_EXPONENT)
-    return astype(patched(result, cancels, _logaddexp_near_zero, high, low), x1.dtype)
-
-
-def _logaddexp_near_zero(high: Tensor, low: Tensor) -> Tensor:
-    """log1p(expm1(high) + exp(low)) for vectors, with each term corrected by one Newton step."""
-    terms = stack([expm1(high), exp(low)])
-    guesses = extended.exact_sum(asarray([[1.0], [0.0]]), terms)
-    corrections = guesses.high * (extended.log(guesses) - extended.Pair(stack([high, low]))).high
-    return log1p(terms.sum(axis=0) - corrections.sum(axis=0))
 
 
 def _half_exp(excess: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from ..._tensor.base import Tensor
-from . import complex_functions, real_circular, real_exponential
+from . import complex_functions, log_sum, real_circular, real_exponential
 from .complex_parts import Parts, is_complex, on_parts
 from .promotion import Unary, binary, unary
 
@@ -157,4 +157,4 @@ def atan2(x1: Tensor, x2: Tensor, /) -> Tensor:
 @binary("f")
 def logaddexp(x1: Tensor, x2: Tensor, /) -> Tensor:
     """log(exp(x1) + exp(x2)), without overflow or underflow on the way."""
-    return real_exponential.logaddexp(x1, x2)
+    return log_sum.logaddexp(x1, x2)
