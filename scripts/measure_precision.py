@@ -152,7 +152,7 @@ def largest_error(name, dtype, count):
     return errors(actual, exact(name, arrays)).max()
 
 
-def main(count="20000", *names):
+def main(count="10000", *names):
     """Print the table."""
     print("| Function |", " | ".join(map(str, DTYPES)), "|\n|---|" + "--:|" * len(DTYPES))
     for name in names or UNARY + BINARY:

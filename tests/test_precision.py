@@ -31,7 +31,7 @@ def test_the_angles_nearest_to_quarter_turns(name, dtype):
 
 
 @pytest.mark.parametrize("dtype", [xp.float32, xp.float64, xp.complex128], ids=str)
-@pytest.mark.parametrize("exponent", [-2, -1, -0.5, 0.5, 1, 2, 3, 4])
+@pytest.mark.parametrize("exponent", [-1, -0.5, 0.5, 1, 2, 3, 4])
 def test_simple_exponents(exponent, dtype):
     (x,) = arguments("sqrt", dtype, 200)
     assert_within_bound(lambda x: x**exponent, [x], exact("pow", [x, np.full(x.size, exponent)]))

@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from ..._base import dtypes
+from ..._base.floats import halves
 from ..._tensor.base import Tensor
 from ..creation import asarray
 from ..data_types import astype
@@ -58,13 +59,6 @@ PI, _LOG_2 = Pair(*coefficients.PI), Pair(*coefficients.LOG_2)
 def _normalized(large: Any, small: Any) -> Pair:
     high = large + small
     return Pair(high, small - (high - large))
-
-
-def halves(x: Any) -> tuple[Any, Any]:
-    """Two numbers of 26 bits that add up to `x` (Veltkamp)."""
-    spread = x * (2.0**27 + 1)
-    high = spread - (spread - x)
-    return high, x - high
 
 
 def exact_sum(a: Any, b: Any) -> Pair:

@@ -57,7 +57,7 @@ def _excess_in_pairs(high: Tensor, low: Tensor) -> Tensor:
     """expm1(high) + exp(low) for vectors, with each term corrected by one Newton step."""
     terms = stack([expm1(high), exp(low)])
     guesses = extended.exact_sum(asarray([[1.0], [0.0]]), terms)
-    errors = guesses.high * (extended.log(guesses) - extended.Pair(stack([high, low]))).high
+    errors: Tensor = guesses.high * (extended.log(guesses) - extended.Pair(stack([high, low]))).high
     return terms.sum(axis=0) - errors.sum(axis=0)
 
 

@@ -20,8 +20,8 @@ from .promotion import in_one_dtype, kernel, known_number, unary, working_dtype
 
 __all__ = ["pow", "sqrt"]
 
-#: Exponents for which a few products or a root are as accurate as Pow, and much faster.
-_SIMPLE_EXPONENTS = frozenset([-2, -1, -0.5, 0.5, 1, 2, 3, 4])
+#: Exponents for which a few products or a root are accurate, and much faster than Pow.
+_SIMPLE_EXPONENTS = frozenset([-1, -0.5, 0.5, 1, 2, 3, 4])
 
 
 @unary("fc")
