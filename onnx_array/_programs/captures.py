@@ -48,7 +48,7 @@ class Watch:
         self._namespaces: list[Mapping[str, Any]] = []
         #: Each object with whether code names it. Other arrays count only if the trace reads them.
         self._pending = [(root, True) for root in roots]
-        seen = set()
+        seen: set[tuple[int, bool]] = set()
         for item, is_named in self._pending:
             if len(seen) == MOST_OBJECTS:
                 break
@@ -142,7 +142,7 @@ class Watch:
             return
         if is_dense:
             # This compares in place, as fast as memory can be read.
-            self._arrays[key] = functools.partial(array.tobytes().startswith, array)
+            self._arrays[key] = functools.partial(array.tobytes().startswith, array)  # type: ignore[arg-type]
             return
         stored = array[(*[slice(None if stride else 1) for stride in array.strides], ...)]
         # The bytes of an array of strings are addresses, which the copy keeps from being reused.
@@ -217,7 +217,7 @@ class _Fingerprinter(pickle.Pickler):
         if isinstance(obj, (type, types.ModuleType)):
             return str, (id(obj),)
         if isinstance(obj, types.FunctionType):
-            reached = [id(obj.__code__), obj.__defaults__, obj.__kwdefaults__]
+            reached: list[object] = [id(obj.__code__), obj.__defaults__, obj.__kwdefaults__]
             if _is_users_code(obj):
                 reached += [obj.__globals__.get(name) for name in sorted(_names(obj.__code__))]
             if _is_users_code(obj) or "<locals>" in obj.__qualname__:
