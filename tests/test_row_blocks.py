@@ -5,6 +5,7 @@ import pytest
 
 import onnx_array as xp
 from onnx_array._primitives import blocks, program, reductions
+from onnx_array._tensor import dispatch
 from onnx_array._tensor.registry import apply
 
 RNG = np.random.default_rng(0)
@@ -63,6 +64,7 @@ ROW_WISE = {
     "complex": lambda x: (x + 1j) * (x - 2j),
     "several": lambda x: (x, x + 1, x + 1, x[:, 0] > 0),
     "strings": lambda x: ns(x).asarray(np.array(["a", "b"], object))[(x[:, 0] > 0) * 1],
+    "patched": lambda x: ns(x).cos(x * 1e9) + ns(x).sin(x),
     "assigned": assigned,
     "scan": filtered,
     "rare case": with_rare_case,
@@ -94,11 +96,14 @@ def passes(monkeypatch):
     found = []
     choose = blocks._Step.block_rows
     monkeypatch.setattr(program, "LARGE", 100)
+    monkeypatch.setattr(program, "_LEAST_WORK", 0)
+    dispatch.entries.clear()
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
     monkeypatch.setattr(
         blocks._Step, "block_rows", lambda *args: found.append(choose(*args)) or found[-1]
     )
-    return found
+    yield found
+    dispatch.entries.clear()
 
 
 def assert_close(actual, expected):
@@ -127,7 +132,29 @@ def test_blocks_give_numpys_result(name, passes):
     assert jitted.is_row_wise(x) == (name in ROW_WISE)
 
 
-@pytest.mark.parametrize("name", ["softmax", "network", "assigned", "standardize"])
+@pytest.mark.parametrize("name", sorted({*ROW_WISE, *MIXED} - {"scan"}))
+@pytest.mark.parametrize("order", "CF")
+def test_eager_calls_run_in_blocks(name, order):
+    function = (ROW_WISE | MIXED)[name]
+    x = np.asarray(RNG.normal(size=(203, 6)), order=order)
+    result = function(xp.asarray(x))
+    is_tuple = isinstance(result, tuple)
+    assert_close(tuple(map(np.asarray, result)) if is_tuple else np.asarray(result), function(x))
+
+
+@pytest.mark.parametrize("shapes", [((6, 203), (203, 4)), ((40, 40), (40, 40)), ((6, 203), (203,))])
+@pytest.mark.parametrize("orders", ["CC", "CF", "FC", "FF"])
+def test_factors_may_be_transposed(shapes, orders):
+    a, b = (np.asarray(RNG.normal(size=s), order=o) for s, o in zip(shapes, orders, strict=True))
+    assert_close(np.asarray(xp.asarray(a) @ xp.asarray(b)), a @ b)
+    jitted = xp.jit(xp.matmul)
+    assert_close(jitted(a, b), a @ b)
+    assert_close(jitted(a.copy("C"), b.copy("F")), a @ b)
+
+
+@pytest.mark.parametrize(
+    "name", ["softmax", "reshape", "assigned", "standardize"]
+)
 def test_a_loaded_model_runs_in_blocks(name, passes):
     function = (ROW_WISE | MIXED)[name]
     jitted = xp.jit(xp.load(xp.export(function, xp.placeholder(("N", 6), xp.float64))))

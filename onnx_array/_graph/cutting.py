@@ -14,6 +14,10 @@ PER_BLOCK = "[Hint] any block of rows may answer for itself"
 
 #: Their second input is a shape, which each block adapts to itself.
 SHAPED_OPS = ("Reshape", "Expand")
+#: A kernel takes as long to start on a row as to work through so many elements.
+SHORT = 64
+#: Takes every operand whole.
+UNCUT = Cut([], [])
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,14 @@ class Sizes:
     #: Those that count the rows, and those that are 1.
     rows: frozenset[str]
     ones: frozenset[str] = frozenset()
+    #: Those that are at most SHORT.
+    short: frozenset[str] = frozenset()
+
+    def is_short(self, size: Size) -> bool:
+        """Whether `size` is at most SHORT."""
+        return all(
+            n <= SHORT if isinstance(n, int) else n.key in self.short for n in _broadcast(size)
+        )
 
     def is_one(self, size: Size) -> bool:
         """Whether `size` is 1."""
@@ -33,6 +45,10 @@ class Sizes:
         """Whether `size` is the number of rows."""
         keys = {getattr(n, "key", None) for n in _broadcast(size)} - self.ones
         return bool(keys) and keys <= self.rows
+
+    def is_row_count(self, x: Value) -> bool:
+        """Whether `x` is a named size that counts the rows."""
+        return x.op == "Dim" and dims.named(x.attrs["name"]).key in self.rows
 
     def determine(self, shape: dims.Shape) -> bool:
         """Whether `shape` is known before anything runs."""
@@ -67,6 +83,14 @@ def paired(node: Value, cut: Cut) -> list[tuple[Value, Axis]]:
 def is_direct(cuts: Mapping[Value, Cut], x: Value, axis: Axis) -> bool:
     """Whether a block computes by itself the part of `x` that is wanted along `axis`."""
     return is_in_block(cuts, x) and axis_in(cuts, x) == axis
+
+
+def patched_mask(node: Value) -> Value | None:
+    """The mask, if `node` is an If that does extra work only when the mask holds somewhere."""
+    if node.operator == "If" and node.inputs[0].operator == "Cast":
+        flag = node.inputs[0].inputs[0]
+        return flag.inputs[0] if flag.label == PER_BLOCK else None
+    return None
 
 
 def cut_graph(outputs: Sequence[Value], sizes: Sizes) -> dict[Value, Cut]:
@@ -121,9 +145,10 @@ class _Cutter:
         axes = list(map(self.offered, values.operands(node)))
         found = list(rows.candidates(node, axes))
         if node.operator == "Expand" and (axis := self.sizes.row_axis(node)) is not None:
-            found.append(rows.expanded(node, axis))
-        elif node.operator in ("If", "Loop", "Scan") and (control := self.cut_control(node, axes)):
-            found.append(control)
+            found.append(Cut([axis], [rows.aligned(node.inputs[0], axis, node.ndim)]))
+        elif node.operator in ("If", "Loop", "Scan"):
+            control = self.cut_control(node, axes) or self.cut_patch(node, axes)
+            found += [control] if control else []
         valid = [checked for cut in found if (checked := self.checked(node, cut))]
         if not valid:
             is_hint = any(is_direct(self.cuts, x, None) for x in node.inputs)
@@ -152,7 +177,7 @@ class _Cutter:
 
     def detours(self, node: Value, cut: Cut | None) -> list[Value]:
         """The operands that have to exist whole, although blocks compute them."""
-        pairs = paired(node, cut or Cut([], []))
+        pairs = paired(node, cut or UNCUT)
         cuts = self.cuts
         return [x for x, axis in pairs if is_in_block(cuts, x) and not is_direct(cuts, x, axis)]
 
@@ -189,6 +214,22 @@ class _Cutter:
         ]
         return Cut([*carried[node.operator == "Loop" :], *stacked], axes, bodies=bodies)
 
+    def cut_patch(self, node: Value, axes: list[Axis]) -> Cut | None:
+        """A patch is elementwise, so its operands line up with its mask."""
+        mask = patched_mask(node)
+        axis = self.sizes.row_axis(mask) if mask else None
+        if mask is None or axis is None:
+            return None
+        operands = values.operands(node)
+        for x, offered in zip(operands, axes, strict=True):
+            has_rows = self.sizes.row_axis(x) is not None
+            if has_rows and offered != rows.aligned(x, axis, mask.ndim):
+                return None
+        if any(y.ndim != mask.ndim for y in self.results.get(node, [node])):
+            return None
+        counts = [x for x in operands if self.sizes.is_row_count(x)]
+        return Cut([axis] * node.attrs.get("outputs", 1), axes, bodies=[{}, {}], counts=counts)
+
     def cut_body(self, graph: Subgraph, given: list[tuple[Value, Axis]]) -> dict[Value, Cut] | None:
         starts = {x: Cut([axis], []) for x, axis in given if axis is not None}
         order = values.walk(graph.outputs, graph.captures)
@@ -211,14 +252,12 @@ def are_row_wise(outputs: Sequence[Value], inputs: Collection[Value], sizes: Siz
             return axis == 0
         if x in cuts:
             return is_direct(cuts, x, axis)
-        return axis is None and not (
-            x.op == "Dim" and sizes.counts_rows(dims.named(x.attrs["name"]))
-        )
+        return axis is None and not sizes.is_row_count(x)
 
     for node in values.walk(outputs, children=_contents):
-        contents = _contents(node)
-        pairs = paired(node, cuts.get(node, Cut([], [])))
-        if not all(is_apart(x, axis) for x, axis in pairs if x in contents):
+        cut = cuts.get(node, UNCUT)
+        contents = set(_contents(node)).difference(cut.counts)
+        if not all(is_apart(x, axis) for x, axis in paired(node, cut) if x in contents):
             return False
     return all(is_apart(y, 0) for y in outputs)
 

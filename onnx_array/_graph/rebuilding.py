@@ -1,7 +1,7 @@
 """Making a graph again, node by node, with changes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from .._base.dims import Shape
 from . import values
@@ -32,16 +32,28 @@ def with_operands(
                 attrs[key] = _rebuilt_subgraph(graph, known, next(makers))
     elif inputs == value.inputs:
         return value
-    result = values.node(
-        value.op, inputs, value.dtype, value.shape if shape is None else shape, attrs, value.label
-    )
-    result.origin = value.origin
-    return result
+    return _like(value, inputs, attrs, value.shape if shape is None else shape)
 
 
 def unchanged(value: Value, operands: tuple[Value, ...]) -> Value:
     """The `Make` that only passes on changes to operands."""
     return with_operands(value, operands, [unchanged] * len(value.attrs))
+
+
+def taken_inside(value: Value, is_chosen: Callable[[Value], bool]) -> Value:
+    """`value`, with subgraphs that compute the chosen captures for themselves."""
+    attrs = dict(value.attrs)
+    for key, graph in value.attrs.items():
+        if isinstance(graph, Subgraph):
+            kept = {x: x for x in graph.captures if not is_chosen(x)}
+            attrs[key] = _rebuilt_subgraph(graph, kept, unchanged)
+    return _like(value, value.inputs, attrs, value.shape)
+
+
+def _like(value: Value, inputs: tuple[Value, ...], attrs: dict[str, Any], shape: Shape) -> Value:
+    result = values.node(value.op, inputs, value.dtype, shape, attrs, value.label)
+    result.origin = value.origin
+    return result
 
 
 def _rebuilt_subgraph(graph: Subgraph, known: dict[Value, Value], make: Make) -> Subgraph:

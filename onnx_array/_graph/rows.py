@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .._base import dims
@@ -23,6 +23,8 @@ class Cut(NamedTuple):
     joiner: str = ""
     #: The cuts within each subgraph.
     bodies: Sequence[dict[Value, Cut]] = ()
+    #: The operands that count the rows, and that the node must be given the block's count for.
+    counts: Collection[Value] = ()
 
 
 #: Takes a node, and one of its inputs that has rows, as a position and an axis.
@@ -72,7 +74,7 @@ def _axes(node: Value, position: int, name: str, default: Sequence[int], ndim: i
     return [axis % ndim for axis in ([named] if isinstance(named, int) else named)]
 
 
-def _aligned(x: Value, axis: int, ndim: int) -> Axis:
+def aligned(x: Value, axis: int, ndim: int) -> Axis:
     """The axis of `x` that broadcasts to `axis` of a result with `ndim` axes."""
     own = axis - (ndim - x.ndim)
     return own if own >= 0 else None
@@ -87,17 +89,7 @@ def _aligned(x: Value, axis: int, ndim: int) -> Axis:
 """)
 def _elementwise(node: Value, position: int, axis: int) -> Cut | None:
     axis += node.ndim - node.inputs[position].ndim
-    return Cut([axis], [_aligned(x, axis, node.ndim) for x in node.inputs])
-
-
-@_rule("Expand")
-def _expand(node: Value, position: int, axis: int) -> Cut | None:
-    return None if position else Cut([axis + node.ndim - node.inputs[0].ndim], [axis])
-
-
-def expanded(node: Value, axis: int) -> Cut:
-    """The cut of an Expand along `axis`, which its operand may lack."""
-    return Cut([axis], [_aligned(node.inputs[0], axis, node.ndim)])
+    return Cut([axis], [aligned(x, axis, node.ndim) for x in node.inputs])
 
 
 @_rule("Reshape Flatten")
@@ -150,7 +142,6 @@ _ALONG: dict[str, tuple[int, str, Sequence[int], int | None]] = {
     "CumProd": (1, "", (), 1),
     "CumSum": (1, "", (), 1),
     "DFT": (2, "axis", (1, -2), 1),
-    "GatherElements": (2, "axis", [0], 2),
     "LpNormalization": (1, "axis", [-1], 1),
     "ScatterElements": (3, "axis", [0], 3),
     "Slice": (3, "axes", range(64), 1),
@@ -190,6 +181,13 @@ def _gather(node: Value, position: int, axis: int) -> Cut | None:
     return None if axis == along else Cut([axis + (axis > along) * (indices.ndim - 1)], [axis])
 
 
+@_rule("GatherElements")
+def _gather_elements(node: Value, position: int, axis: int) -> Cut | None:
+    if axis != node.attrs.get("axis", 0) % node.ndim:
+        return Cut([axis], [axis, axis])
+    return Cut([axis], [None, axis]) if position else None
+
+
 @_rule("GatherND")
 def _gather_nd(node: Value, position: int, axis: int) -> Cut | None:
     is_apart = position and axis < node.inputs[1].ndim - 1 and not node.attrs.get("batch_dims")
@@ -206,7 +204,7 @@ def _matmul(node: Value, position: int, axis: int) -> Cut | None:
         return None if position else Cut([axis], [axis])
     new = axis + node.ndim - node.inputs[position].ndim
     if new < node.ndim - 2:
-        return Cut([new], [_aligned(x, new, node.ndim) for x in node.inputs])
+        return Cut([new], [aligned(x, new, node.ndim) for x in node.inputs])
     return Cut([new], [None, axis] if position else [axis])
 
 
@@ -214,7 +212,7 @@ def _matmul(node: Value, position: int, axis: int) -> Cut | None:
 def _gemm(node: Value, position: int, axis: int) -> Cut | None:
     if position or axis != node.attrs.get("transA", 0):
         return None
-    return Cut([0], [axis, None, *[_aligned(bias, 0, 2) for bias in node.inputs[2:]]])
+    return Cut([0], [axis, None, *[aligned(bias, 0, 2) for bias in node.inputs[2:]]])
 
 
 @_rule("AveragePool Conv ConvTranspose GlobalAveragePool GlobalMaxPool InstanceNormalization")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from .._runtime import threads
 from .._runtime.session import Session
 from .stages import BLOCK, Port, Stage
 
-#: The size of the largest value in a block, so that a few such fit the second-level cache.
-BLOCK_BYTES = 2**17
-#: A pass of only a few nodes gains nothing from the cache, so its blocks may be larger.
-_SHORT_PASS = 12
+#: The most bytes of one value in a block, and of all that a block holds at one time.
+BLOCK_BYTES = 2**20
+_WORKING_BYTES = 2**22
+#: Blocks grow to this if each reads or writes something large in full.
 _LARGEST_BLOCK = 2**23
 
+#: Makes the session from inputs to outputs, given whether it will run block after block.
+Start: TypeAlias = Callable[[Sequence[Value], Sequence[Value], bool], Session]
 #: The whole values at hand, and whether each is a stack of partial results.
 _Store = dict[tuple[Value, bool], Array]
 
@@ -32,7 +34,7 @@ class BlockRunner:
         inputs: Sequence[Value],
         outputs: Sequence[Value],
         stages: Sequence[Stage],
-        start: Callable[[Sequence[Value], Sequence[Value]], Session],
+        start: Start,
     ) -> None:
         self.inputs, self.outputs = inputs, outputs
         self.steps = [_Step(stage, start) for stage in stages]
@@ -72,19 +74,18 @@ def _whole(x: Value, store: _Store, sizes: Mapping[str, int], is_partial: bool =
 class _Step:
     """A stage and its session."""
 
-    def __init__(
-        self, stage: Stage, start: Callable[[Sequence[Value], Sequence[Value]], Session]
-    ) -> None:
+    def __init__(self, stage: Stage, start: Start) -> None:
         self.inputs, self.outputs = stage.inputs, stage.outputs
         self.is_pass = stage.rows is not None
         results = [port.own for port in stage.outputs]
-        self.counts_rows = stage.rows in values.walk(results)
+        order = values.walk(results)
+        self.counts_rows = stage.rows in order
         fed = [port.own for port in stage.inputs]
-        self.session = start(
-            [*fed, stage.rows] if stage.rows and self.counts_rows else fed, results
-        )
-        self.length = len(stage.footprints)
-        self.footprints = {(repr(shape), size): (shape, size) for shape, size in stage.footprints}
+        fed += [stage.rows] if stage.rows and self.counts_rows else []
+        self.session = start(fed, results, self.is_pass)
+        #: Each shape in a block, with the bytes of an element.
+        self.footprints = {(repr(x.shape), x.dtype): (x.shape, x.dtype.itemsize) for x in order}
+        self.most_held = _most_held(order)
         #: The values that no later step needs.
         self.spent: list[tuple[Value, bool]] = []
 
@@ -94,22 +95,24 @@ class _Step:
         rows = self.block_rows(sizes, count)
         blocks = -(-count // rows)
         results = [
-            np.empty(
-                [blocks] * port.is_partial + [dims.evaluate(n, sizes) for n in port.value.shape],
-                port.value.dtype,
-            )
+            np.empty([blocks] * port.is_partial + _lengths(port.value.shape, sizes), port.own.dtype)
             for port in self.outputs
         ]
+        for i, port in enumerate(self.inputs):
+            if port.repeated_to:
+                shape = [rows, *_lengths(port.repeated_to[1:], sizes)]
+                feeds[i] = np.broadcast_to(feeds[i], shape).copy()
 
         def work(numbers: Iterator[int]) -> None:
             write = self.session.writer()
             for number in numbers:
-                span = slice(number * rows, (number + 1) * rows)
-                given = [_part(a, port, span) for a, port in zip(feeds, self.inputs, strict=True)]
+                start = number * rows
+                stop = min(start + rows, count)
+                given = [_part(a, port, start, stop) for a, port in zip(feeds, self.inputs)]  # noqa: B905
                 if self.counts_rows:
-                    given.append(np.array(min(rows, count - span.start), dtypes.int64))
+                    given.append(np.array(stop - start, dtypes.int64))
                 targets = [
-                    a[number : number + 1] if port.is_partial else _part(a, port, span)
+                    a[number : number + 1] if port.is_partial else _part(a, port, start, stop)
                     for a, port in zip(results, self.outputs, strict=True)
                 ]
                 write(given, targets)
@@ -122,31 +125,47 @@ class _Step:
         row_bytes, shared_bytes = 1, 0
         for shape, itemsize in self.footprints.values():
             others = [n for n in shape if not dims.same(n, BLOCK)]
-            size = itemsize * math.prod(_length(n, sizes) for n in others)
+            known = [n for n in others if all(atom.key in sizes for atom in dims.atoms_of(n))]
+            size = itemsize * math.prod(_lengths(known, sizes))
             if len(others) < len(shape):
                 row_bytes = max(row_bytes, size)
             else:
                 shared_bytes = max(shared_bytes, size)
-        # What every block reads or writes in full must not outweigh its own rows.
-        budget = BLOCK_BYTES * max(1, _SHORT_PASS // self.length)
-        budget = max(budget, min(4 * shared_bytes, _LARGEST_BLOCK))
         partial_bytes = sum(
-            math.prod(dims.evaluate(n, sizes) for n in port.value.shape) * port.value.dtype.itemsize
+            math.prod(_lengths(port.value.shape, sizes)) * port.value.dtype.itemsize
             for port in self.outputs
             if port.is_partial
         )
-        rows = max(1, max(budget, 8 * partial_bytes) // row_bytes)
-        blocks = -(-count // rows)
+        # What every block reads or writes in full must not outweigh its own rows.
+        budget = max(
+            min(BLOCK_BYTES, _WORKING_BYTES // self.most_held),
+            min(4 * shared_bytes, _LARGEST_BLOCK),
+            8 * partial_bytes,
+        )
+        blocks = -(-count // max(1, budget // row_bytes))
         return -(-count // (blocks + blocks % 2))
 
 
-def _length(size: dims.Size, sizes: Mapping[str, int]) -> int:
-    return dims.evaluate(size, sizes) if all(a.key in sizes for a in dims.atoms_of(size)) else 1
+def _most_held(order: list[Value]) -> int:
+    """How many values exist at one time, if they are computed in this order."""
+    last_use = {x: i for i, node in enumerate(order) for x in values.operands(node)}
+    held, most = 0, 1
+    for i, node in enumerate(order):
+        held += node.data is None
+        most = max(most, held)
+        held -= sum(last_use[x] == i and x.data is None for x in set(values.operands(node)))
+    return most
 
 
-def _part(array: Array, port: Port, span: slice) -> Array:
+def _lengths(shape: Sequence[dims.Size], sizes: Mapping[str, int]) -> list[int]:
+    return [n if isinstance(n, int) else dims.evaluate(n, sizes) for n in shape]
+
+
+def _part(array: Array, port: Port, start: int, stop: int) -> Array:
     if port.axis is None:
         return array
-    key: Any = span if port.axis == 0 else (*[slice(None)] * port.axis, span)
-    part: Array = array[key]
-    return part
+    if port.repeated_to:
+        return array[: stop - start]
+    if port.axis == 0:
+        return array[start:stop]
+    return array[(*[slice(None)] * port.axis, slice(start, stop))]

@@ -74,6 +74,14 @@ def branch(
     )
 
 
+def either(condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+    """If, for branches that give one real value."""
+    if condition.data is not None:
+        return then() if condition.data else otherwise()
+    (yes, like), (no, _) = trace_body(lambda _: [then()]), trace_body(lambda _: [otherwise()])
+    return branch(condition, yes, no, like)[0]
+
+
 def whole_branch(outputs: Sequence[Value]) -> Subgraph:
     """A branch that computes `outputs` itself, but for what its graph has computed already."""
     return Subgraph((), _real(outputs))

@@ -1,15 +1,20 @@
 """Elementwise operators on real values. Operands have one dtype, and broadcast."""
 
+import math
+
 import numpy as np
 
-from .._base import dtypes
+from .._base import dims, dtypes
 from .._graph import shapes
-from .._graph.values import Value
+from .._graph.values import Value, current_scope
 from .._runtime.kernels import carrier
-from .casts import carried, cast
-from .emit import constant, emit, joined, parts
+from .casts import bitcast, carried, cast
+from .emit import constant, emit, ints, joined, parts
 
 _LOGICAL = {"BitwiseAnd": "And", "BitwiseOr": "Or", "BitwiseXor": "Xor", "BitwiseNot": "Not"}
+_BITCAST_OPSET, _SIGNED_SHIFT_OPSET = 26, 28
+#: On fewer elements than this, the number of nodes matters more than their speed.
+_SMALL = 1024
 
 
 def unary(op: str, x: Value) -> Value:
@@ -95,6 +100,10 @@ def divmod_(a: Value, b: Value) -> tuple[Value, Value]:
 def shift(direction: str, a: Value, b: Value) -> Value:
     """Shift integers LEFT or RIGHT, arithmetically, by any number of bits."""
     dtype = a.dtype
+    if current_scope().opset >= _SIGNED_SHIFT_OPSET:
+        return emit(
+            "BitShift", [a, b], dtype, shapes.broadcast(a.shape, b.shape), direction=direction
+        )
     if direction == "RIGHT" and dtypes.kind(dtype) == "i":
         sign = unary("Neg", cast(compare("Less", a, constant(0, dtype)), dtype))
         return binary(
@@ -113,35 +122,88 @@ def _logical_shift(direction: str, a: Value, b: Value) -> Value:
     return cast(binary("Mul", shifted, cast(in_range, unsigned)), a.dtype)
 
 
+def is_small(shape: dims.Shape) -> bool:
+    """Whether few nodes are worth more than fast ones, as is taken to be so within control flow."""
+    return bool(current_scope().parent) or (dims.is_static(shape) and math.prod(shape) < _SMALL)
+
+
 def where(condition: Value, a: Value, b: Value) -> Value:
-    """`a` where `condition` holds and `b` elsewhere, for any dtype, with the sign of zero kept."""
+    """`a` where `condition` holds and `b` elsewhere, for any dtype, with the sign of zero kept.
+
+    The Where kernel costs as much as thirty additions on an irregular mask, so it is a last resort.
+    """
     if a.op == "Complex":
         return joined([where(condition, *both) for both in zip(parts(a), parts(b), strict=True)])
     while condition.op == "Not":
         condition, a, b = condition.inputs[0], b, a
     shape = shapes.broadcast(condition.shape, a.shape, b.shape)
     dtype = a.dtype
+    if dtype == dtypes.bool:
+        return binary("Xor", b, binary("And", condition, binary("Xor", a, b)))
     wider = carrier("Where", dtype)
     a, b = cast(a, wider), cast(b, wider)
+    if is_small(shape) or wider == dtypes.string:
+        result = _select_by_kernel(condition, a, b)
+    elif dtypes.kind(wider) != "f":
+        result = _select_integers(condition, a, b)
+    elif current_scope().opset >= _BITCAST_OPSET:
+        result = bitcast(_select_integers(condition, _bits(a), _bits(b)), wider)
+    elif all(dims.same_shape(x.shape, shape) for x in (condition, a, b)):
+        result = _select_by_gathering(condition, a, b)
+    else:
+        result = _select_by_kernel(condition, a, b)
+    return cast(result, dtype)
+
+
+def _bits(x: Value) -> Value:
+    dtype = np.dtype(f"i{x.dtype.itemsize}")
+    return x.inputs[0] if x.op == "BitCast" and x.inputs[0].dtype == dtype else bitcast(x, dtype)
+
+
+def _select_integers(condition: Value, a: Value, b: Value) -> Value:
+    """b + condition * (a - b), which is exact because it wraps."""
+    ones = cast(condition, a.dtype)
+    if single(b) == 0 and not b.ndim:
+        return binary("Mul", ones, a)
+    return binary("Add", b, binary("Mul", ones, binary("Sub", a, b)))
+
+
+def _select_by_gathering(condition: Value, a: Value, b: Value) -> Value:
+    """Stack values of one shape, and index the stack with the mask."""
+    first, shape = ints([0]), (1, *a.shape)
+    index, *both = (
+        emit("Unsqueeze", [x, first], x.dtype, shape) for x in (cast(condition, dtypes.int32), b, a)
+    )
+    stack = emit("Concat", both, a.dtype, (2, *a.shape), axis=0)
+    chosen = emit("GatherElements", [stack, index], a.dtype, shape, axis=0)
+    return emit("Squeeze", [chosen, first], a.dtype, a.shape)
+
+
+def _select_by_kernel(condition: Value, a: Value, b: Value) -> Value:
+    dtype = a.dtype
 
     def select(mask: Value, x: Value, y: Value) -> Value:
-        return emit("Where", [mask, x, y], wider, shapes.broadcast(mask.shape, x.shape, y.shape))
+        return emit("Where", [mask, x, y], dtype, shapes.broadcast(mask.shape, x.shape, y.shape))
 
     # The kernel turns -0.0 into 0.0, except in its last input when the middle one is a scalar.
-    if dtypes.kind(wider) != "f" or (
+    if dtypes.kind(dtype) != "f" or (
         _lacks_negative_zero(a) and (not a.ndim or _lacks_negative_zero(b))
     ):
-        return cast(select(condition, a, b), dtype)
+        return select(condition, a, b)
     # The optimizer would undo a Not by swapping the branches back.
     opposite = binary("BitwiseXor", condition, constant(True))
     if _lacks_negative_zero(b) and not b.ndim:
-        return cast(select(opposite, b, a), dtype)
-    one = constant(1, wider)
-    product = emit("Mul", [select(opposite, one, a), select(condition, one, b)], wider, shape)
-    return cast(product, dtype)
+        return select(opposite, b, a)
+    one = constant(1, dtype)
+    factors = [select(opposite, one, a), select(condition, one, b)]
+    return emit("Mul", factors, dtype, shapes.broadcast(condition.shape, a.shape, b.shape))
 
 
 def _lacks_negative_zero(x: Value) -> bool:
     if x.data is not None:
         return not np.any(np.signbit(x.data) & (x.data == 0))
+    if x.op in ("Add", "Sub"):
+        return any(single(each) for each in x.inputs)
+    if x.op == "Mul":
+        return x.inputs[0] is x.inputs[1]
     return x.op in ("Abs", "Exp") or (x.op == "Cast" and dtypes.kind(x.inputs[0].dtype) in "biu")

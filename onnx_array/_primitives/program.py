@@ -1,31 +1,36 @@
 """A graph made ready to run on NumPy arrays."""
 
-import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 from .._base import dims
 from .._base.dtypes import Array
 from .._graph import values
-from .._graph.cutting import Sizes
+from .._graph.cutting import SHORT, Sizes
+from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
 from .._runtime.cache import Cache
 from .._runtime.session import Providers, Session, is_cpu
 from .blocks import BlockRunner
 from .boundary import make_model, pack_array, packed, unpack_array
-from .stages import split_into_stages, with_sizes_apart
+from .movement import transpose
+from .stages import cost, split_into_stages, with_sizes_apart
 
 Run: TypeAlias = Callable[[Sequence[Array]], list[Array]]
 
-#: Input with an array of more elements than this runs in blocks.
-LARGE = 2**16
+#: Input in which no array has more elements than this always runs in one piece.
+LARGE = 2**14
+#: Blocks and threads pay from this much work on, counted in additions.
+_LEAST_WORK = 2**20
 _MOST_PLANS = 8
 
 
 class Program:
     """Computes `outputs` from one array for each of `inputs`.
 
-    With `source_lines`, a failure names the line that the failing node comes from.
+    With `source_lines`, a failure names the line that the failing node comes from. `optimize` is
+    for a program that will run often: it takes longer to start, and holds a few blocks of memory.
     """
 
     def __init__(
@@ -37,83 +42,101 @@ class Program:
         providers: Providers | None = None,
         source_lines: bool = False,
     ) -> None:
-        self._options = optimize, providers, source_lines
+        self._optimize, self._providers, self._source_lines = optimize, providers, source_lines
         self._is_complex = [y.op == "Complex" for y in outputs]
         self._has_complex = any(x.op == "Complex" for x in (*inputs, *outputs))
         with values.entered(values.Scope()):
             self._inputs, self._outputs = list(map(packed, inputs)), list(map(packed, outputs))
         #: The session of the whole graph.
-        self.session = self._start(self._inputs, self._outputs)
-        # The loops within operations end; one of the user's or of an embedded model may not.
+        self.session = self._start(self._inputs, self._outputs, is_pass=False)
         everything = values.walk(self._outputs, children=values.deep_operands)
-        is_endless = any(
-            x.operator == "Loop" and (x.origin is None or x.op != x.operator) for x in everything
-        )
+        is_endless = any(map(_may_not_end, everything))
         whole = self.session.run_interruptibly if is_endless else self.session.run
         #: Runs the graph in one piece.
         self.run_whole = self._on_complex(whole)
         #: Whether `run_whole` only calls `session.run`.
         self.is_plain = not (is_endless or self._has_complex)
-        self._takes_blocks = is_cpu(providers) and not is_endless
+        work = sum(map(cost, everything)) * (is_cpu(providers) and not is_endless)
+        self._most_elements = max(LARGE, _LEAST_WORK // work) if work else math.inf
+        #: The positions of the matrices that are only multiplied, and so may come transposed.
+        others = {x for y in everything if y.op not in ("MatMul", "Shape") for x in y.inputs}
+        self._factors = [i for i, x in enumerate(self._inputs) if x.ndim == 2 and x not in others]
         self._plans: Cache[BlockRunner | None] = Cache(_MOST_PLANS)
 
     def run(self, arrays: Sequence[Array]) -> list[Array]:
         """The outputs."""
-        return self.runner(arrays)(arrays)
+        for array in arrays:
+            if array.size > self._most_elements:
+                return self.runner(arrays)(arrays)
+        return self.run_whole(arrays)
 
     def runner(self, arrays: Sequence[Array]) -> Run:
         """The function that computes the outputs for arrays of these shapes."""
-        if not self._takes_blocks or all(array.size <= LARGE for array in arrays):
+        if all(array.size <= self._most_elements for array in arrays):
             return self.run_whole
         sizes = read_sizes(self._inputs, arrays)
         if sizes is None:
             return self.run_whole
+        turned = tuple(i for i in self._factors if _is_transposed(arrays[i]))
         leading = {
             size.key: sizes[size.key]
-            for x in self._inputs
-            if x.ndim and isinstance(size := x.shape[0], dims.Dim)
+            for i, x in enumerate(self._inputs)
+            if x.ndim and isinstance(size := x.shape[i in turned], dims.Dim)
         }
-        count = self._count_rows(arrays, sizes, leading)
-        if count < 2:
-            return self.run_whole
+        count = self._count_rows(_turn(arrays, turned), sizes, leading)
         kinds = Sizes(
             frozenset(sizes),
-            frozenset(key for key, length in leading.items() if length == count),
+            frozenset(key for key, length in leading.items() if length == count > 1),
             frozenset(key for key, length in sizes.items() if length == 1),
+            frozenset(key for key, length in sizes.items() if length <= SHORT),
         )
-        plan = self._plans[kinds] if kinds in self._plans else self._plan(kinds)
+        try:
+            plan = self._plans[kinds, turned]
+        except KeyError:
+            plan = self._plan(kinds, turned)
         if plan is None:
             return self.run_whole
-        return self._on_complex(functools.partial(plan.run, sizes=sizes, count=count))
+        return self._on_complex(lambda arrays: plan.run(_turn(arrays, turned), sizes, count))
 
     def _count_rows(
         self, arrays: Sequence[Array], sizes: Mapping[str, int], leading: Mapping[str, int]
     ) -> int:
-        """The length of the first output if an input has it too, else that of the largest input."""
+        """The length of an output if an input has it too, else that of the largest input."""
         for y in self._outputs:
-            if y.ndim and all(atom.key in leading for atom in dims.atoms_of(y.shape[0])):
-                count = dims.evaluate(y.shape[0], sizes)
-                if not isinstance(y.shape[0], int) and count in leading.values() and count > 1:
+            size = y.shape[0] if y.ndim else 0
+            if isinstance(size, dims.Dim) and all(a.key in leading for a in dims.atoms_of(size)):
+                count = dims.evaluate(size, sizes)
+                if count in leading.values() and count > 1:
                     return count
         return len(max(arrays, key=lambda array: array.size))
 
-    def _plan(self, kinds: Sizes) -> BlockRunner | None:
+    def _plan(self, kinds: Sizes, turned: tuple[int, ...]) -> BlockRunner | None:
+        inputs, replaced = list(self._inputs), {}
         with values.entered(values.Scope()):
-            outputs = with_sizes_apart(self._outputs, kinds)
+            for i in turned:
+                inputs[i] = values.parameter(inputs[i].dtype, inputs[i].shape[::-1])
+                replaced[self._inputs[i]] = transpose(inputs[i], [1, 0])
+            outputs = rebuild(self._outputs, replaced, unchanged) if turned else self._outputs
+            outputs = with_sizes_apart(outputs, kinds)
         stages = split_into_stages(outputs, kinds)
-        plan = BlockRunner(self._inputs, outputs, stages, self._start) if stages else None
-        return self._plans.put(kinds, plan)
+        plan = BlockRunner(inputs, outputs, stages, self._start) if stages else None
+        return self._plans.put((kinds, turned), plan)
 
-    def _start(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Session:
-        optimize, providers, source_lines = self._options
+    def _start(self, inputs: Sequence[Value], outputs: Sequence[Value], is_pass: bool) -> Session:
         weights: dict[str, Array] = {}
         model = make_model(
             {f"x{i}": x for i, x in enumerate(inputs)},
             {f"y{i}": y for i, y in enumerate(outputs)},
             weights=weights,
-            source_lines=source_lines,
+            source_lines=self._source_lines,
         )
-        return Session(model, optimize=optimize, providers=providers, weights=weights)
+        return Session(
+            model,
+            optimize=self._optimize or is_pass,
+            providers=self._providers,
+            weights=weights,
+            keeps_memory=self._optimize and is_pass,
+        )
 
     def _on_complex(self, run: Run) -> Run:
         if not self._has_complex:
@@ -124,6 +147,19 @@ class Program:
             return [unpack_array(y) if is_complex else y for y, is_complex in results]
 
         return run_on_complex
+
+
+def _may_not_end(value: Value) -> bool:
+    """The loops within operations end; one of the user's or of an embedded model may not."""
+    return value.operator == "Loop" and (value.origin is None or value.op != value.operator)
+
+
+def _is_transposed(array: Array) -> bool:
+    return array.flags.f_contiguous and not array.flags.c_contiguous and array.size > LARGE
+
+
+def _turn(arrays: Sequence[Array], turned: tuple[int, ...]) -> list[Array]:
+    return [array.T if i in turned else array for i, array in enumerate(arrays)]
 
 
 def read_sizes(inputs: Sequence[Value], arrays: Sequence[Array]) -> dict[str, int] | None:

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from .._base import dims, dtypes
 from .._graph import shapes
 from .._graph.cutting import PER_BLOCK
 from .._graph.values import Value, current_scope
 from .._runtime.kernels import carrier
 from .casts import carried, cast
-from .elementwise import binary, classify, single, where
+from .control import either
+from .elementwise import binary, classify, is_small, single, where
 from .emit import constant, emit, emit_many, ints, per_part
 from .movement import expand, reshape, slice_axis, squeeze, transpose, unsqueeze
 from .sizes import require, shape_value
@@ -94,9 +93,11 @@ def reduce_extreme(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Va
     result = _unordered(reduce(op, _ordered(x), axes, keepdims), x)
     if dtypes.kind(x.dtype) != "f":
         return result
-    return where(
-        reduce_any(classify("IsNaN", x), axes, keepdims), constant(np.nan, x.dtype), result
-    )
+    # The kernel skips NaN. This lies beyond every element, so it counts only when it is NaN.
+    size = reduce("ReduceL1", x, axes, keepdims)
+    if op == "ReduceMax":
+        return binary("Min", result, binary("Add", size, constant(1, x.dtype)))
+    return binary("Max", result, binary("Sub", constant(-1, x.dtype), size))
 
 
 def arg_extreme(op: str, x: Value, axis: int, keepdims: bool) -> Value:
@@ -109,8 +110,17 @@ def arg_extreme(op: str, x: Value, axis: int, keepdims: bool) -> Value:
 
     if dtypes.kind(x.dtype) != "f":
         return position(op, _ordered(x))
-    is_nan = classify("IsNaN", x)
-    return where(reduce_any(is_nan, [axis], keepdims), position("ArgMax", is_nan), position(op, x))
+    x = cast(x, carrier(op, x.dtype))
+
+    def minding_nan() -> Value:
+        is_nan = classify("IsNaN", x)
+        has_nan = reduce_any(is_nan, [axis], keepdims)
+        return where(has_nan, position("ArgMax", is_nan), position(op, x))
+
+    if is_small(x.shape):
+        return minding_nan()
+    size = emit("ReduceL1", [x], x.dtype, (), PER_BLOCK, keepdims=0)
+    return either(classify("IsNaN", size), minding_nan, lambda: position(op, x))
 
 
 @per_part

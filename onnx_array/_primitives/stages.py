@@ -5,14 +5,25 @@ the next pass goes on from there.
 """
 
 import functools
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._base import dims, dtypes
 from .._graph import shapes, values
-from .._graph.cutting import SHAPED_OPS, Sizes, axis_in, cut_graph, is_direct, is_in_block, paired
-from .._graph.rebuilding import rebuild, unchanged, with_operands
+from .._graph.cutting import (
+    SHAPED_OPS,
+    UNCUT,
+    Sizes,
+    axis_in,
+    cut_graph,
+    is_direct,
+    is_in_block,
+    paired,
+    patched_mask,
+)
+from .._graph.rebuilding import rebuild, taken_inside, unchanged, with_operands
 from .._graph.rows import Axis, Cut
 from .._graph.values import ABSENT, Value
 from .elementwise import where
@@ -23,8 +34,11 @@ from .sizes import shape_value
 
 #: The number of rows in a block.
 BLOCK = dims.named("block")
-#: A later pass computes a value again, rather than store it, if that takes at most so many nodes.
+#: A later pass computes a value again, rather than store it, if that costs at most so much.
 _CHEAP = 4
+_MOST_REPEATS = 8
+_HEAVY = frozenset("Conv Cos DFT Exp Gather Gemm Log MatMul Mod Pow Sin Softmax Tanh Where".split())  # noqa: SIM905
+_ARITHMETIC = ("Add", "Div", "Less", "LessOrEqual", "Max", "Min", "Mul", "Sub")
 _MOVES = ("Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze")
 
 
@@ -37,6 +51,8 @@ class Port(NamedTuple):
     own: Value
     #: Whether it is the stack of each block's share in a reduction.
     is_partial: bool = False
+    #: For a row that all blocks add or the like: the shape that it is repeated to, with BLOCK.
+    repeated_to: dims.Shape | None = None
 
 
 @dataclass
@@ -47,8 +63,6 @@ class Stage:
     outputs: list[Port] = field(default_factory=list)
     #: In a pass over the blocks: the input that takes the number of rows in one.
     rows: Value | None = None
-    #: The shapes that a block computes, with BLOCK in them, and the bytes in an element of each.
-    footprints: list[tuple[dims.Shape, int]] = field(default_factory=list)
 
     def take(self, value: Value, axis: Axis = None, *, is_partial: bool = False) -> Value:
         """A new input of the stage."""
@@ -56,6 +70,24 @@ class Stage:
         own = values.parameter(value.dtype, shape)
         self.inputs.append(Port(value, axis, own, is_partial))
         return own
+
+    def take_repeated(self, value: Value, shape: dims.Shape) -> Value:
+        """A new input for `value`, broadcast to a block."""
+        own = values.parameter(value.dtype, _in_block(shape, 0))
+        self.inputs.append(Port(value, 0, own, repeated_to=own.shape))
+        return own
+
+    def drop_unused_inputs(self) -> None:
+        """Each input costs time in every block."""
+        used = set(values.walk(port.own for port in self.outputs))
+        self.inputs = [port for port in self.inputs if port.own in used]
+
+
+def cost(node: Value) -> int:
+    """Roughly the time that `node` takes for an element, counted in additions."""
+    if node.operator in _HEAVY or "outputs" in node.attrs or node.op.startswith("ai.onnx.ml:"):
+        return 10
+    return int(bool(node.inputs))
 
 
 def _in_block(shape: dims.Shape, axis: Axis) -> dims.Shape:
@@ -68,9 +100,19 @@ def with_sizes_apart(outputs: Sequence[Value], sizes: Sizes) -> list[Value]:
     def make(value: Value, operands: tuple[Value, ...]) -> Value:
         if value.operator == "Shape" and sizes.determine(shape := value.inputs[0].shape):
             return shape_value(shape[value.attrs.get("start") : value.attrs.get("end")])
-        return with_operands(value, operands, [make] * len(value.attrs))
+        new = with_operands(value, operands, [make] * len(value.attrs))
+        # A patch works on a block as if it were all, so it must compute its own shapes.
+        return taken_inside(new, _is_size) if patched_mask(new) else new
 
     return rebuild(outputs, {}, make)
+
+
+def _is_size(x: Value) -> bool:
+    def children(value: Value) -> tuple[Value, ...]:
+        return () if dtypes.kind(value.dtype) == "f" else value.inputs
+
+    leaves = [value for value in values.walk([x], children=children) if not children(value)]
+    return all(leaf.op in ("Constant", "Dim") for leaf in leaves)
 
 
 def split_into_stages(outputs: Sequence[Value], sizes: Sizes) -> list[Stage]:
@@ -83,7 +125,7 @@ def split_into_stages(outputs: Sequence[Value], sizes: Sizes) -> list[Stage]:
     _drop_idle_moves(order, cuts)
     if not cuts or any("@type" in value.attrs for value in order):
         return []
-    return _Splitter(order, outputs, cuts).stages()
+    return _Splitter(order, outputs, cuts, sizes).stages()
 
 
 def _drop_idle_moves(order: list[Value], cuts: dict[Value, Cut]) -> None:
@@ -97,7 +139,7 @@ def _drop_idle_moves(order: list[Value], cuts: dict[Value, Cut]) -> None:
         ):
             idle.add(node)
     for node in reversed(order):
-        for x, axis in paired(node, cuts.get(node, Cut([], []))):
+        for x, axis in paired(node, cuts.get(node, UNCUT)):
             if x in idle and axis is None:
                 cuts.pop(x, None)
 
@@ -106,9 +148,9 @@ class _Splitter:
     """Numbers the stages: the even ones run once, and the odd ones are passes over the blocks."""
 
     def __init__(
-        self, order: list[Value], outputs: Sequence[Value], cuts: dict[Value, Cut]
+        self, order: list[Value], outputs: Sequence[Value], cuts: dict[Value, Cut], sizes: Sizes
     ) -> None:
-        self.outputs, self.cuts = outputs, cuts
+        self.outputs, self.cuts, self.sizes = outputs, cuts, sizes
         #: The stage that computes each value. For a reduction over rows, the one that joins it.
         self.number: dict[Value, int] = {}
         self.cost: dict[Value, int] = {}
@@ -125,7 +167,7 @@ class _Splitter:
 
     def place_early(self, node: Value) -> None:
         direct = self.direct(node)
-        pairs = paired(node, self.cuts.get(node, Cut([], [])))
+        pairs = paired(node, self.cuts.get(node, UNCUT))
         number = max(
             [
                 self.number[x] + (0 if is_direct(self.cuts, x, axis) else self.number[x] % 2)
@@ -135,9 +177,8 @@ class _Splitter:
         )
         if node in self.cuts:
             number = (number | 1) + bool(self.cuts[node].joiner)
-            is_heavy = node.operator in ("Exp", "Log", "MatMul", "Sin") or "outputs" in node.attrs
-            cost = 1 + is_heavy * _CHEAP + sum(self.cost[x] for x in set(direct))
-            self.cost[node] = min(cost, _CHEAP + 1)
+            total = cost(node) + sum(self.cost[x] for x in set(direct))
+            self.cost[node] = min(total, _CHEAP + 1)
         self.number[node] = number
 
     def place_late(self, order: list[Value]) -> None:
@@ -146,7 +187,7 @@ class _Splitter:
         for node in reversed(order):
             if is_in_block(self.cuts, node):
                 self.number[node] = first[node]
-            for x, axis in paired(node, self.cuts.get(node, Cut([], []))):
+            for x, axis in paired(node, self.cuts.get(node, UNCUT)):
                 is_at_hand = node in self.cuts and is_direct(self.cuts, x, axis)
                 needed = self.pass_of(node) if is_at_hand else self.number[x]
                 first[x] = min(first.get(x, needed), needed)
@@ -197,6 +238,18 @@ class _Splitter:
         if value.operator != "Dim":
             self.want(value)
 
+    def adds_short_row(self, node: Value) -> bool:
+        """Whether the kernel, which starts anew for each row, gains from a repeated operand."""
+        if node.operator not in _ARITHMETIC or set(self.cuts[node].operands) != {0, None}:
+            return False
+        row = node.inputs[self.cuts[node].operands.index(None)]
+        is_scalar = all(map(self.sizes.is_one, row.shape))
+        return (
+            node.ndim == 2
+            and self.sizes.is_short(node.shape[1])
+            and not (is_scalar or row in self.cuts)
+        )
+
     def block_stage(self, number: int, wanted: list[Value]) -> Stage:
         cuts = self.cuts
         rows = values.parameter(dtypes.int64, ())
@@ -214,19 +267,23 @@ class _Splitter:
             return stage.take(x, axis)
 
         own: dict[Value, Value] = {}
+        repeats = 0
         for node in values.walk(wanted, children=lambda x: filter(is_computed, self.direct(x))):
             operands = [
                 own[x] if is_direct(cuts, x, axis) and x in own else taken(x, axis)
                 for x, axis in paired(node, cuts[node])
             ]
+            if self.adds_short_row(node) and repeats < _MOST_REPEATS:
+                position = cuts[node].operands.index(None)
+                operands[position] = stage.take_repeated(node.inputs[position], node.shape)
+                repeats += 1
             own[node] = _for_block(cuts, rows, node, tuple(operands))
         for y in wanted:
             if cuts[y].joiner:
                 stage.outputs.append(Port(y, 0, unsqueeze(own[y], [0]), is_partial=True))
             else:
                 stage.outputs.append(Port(y, axis_in(cuts, y), own[y]))
-        every = [*own.values(), *[port.own for port in stage.inputs]]
-        stage.footprints = [(x.shape, x.dtype.itemsize) for x in every]
+        stage.drop_unused_inputs()
         return stage
 
 
@@ -241,9 +298,12 @@ def _for_block(
     shape = _in_block(node.shape, axis)
     if node.op == "Input":
         return values.parameter(node.dtype, shape)
+    if cut.counts:
+        pairs = zip(values.operands(node), operands, strict=True)
+        operands = tuple(rows if old in cut.counts else new for old, new in pairs)
     if node.operator in SHAPED_OPS and axis is not None:
         x, request = operands
-        places = range(node.ndim - dims.as_size(request.shape[0]).__index__(), node.ndim)
+        places = range(node.ndim - operator.index(request.shape[0]), node.ndim)
         if request.data is None or -1 not in request.data[[i == axis for i in places]]:
             operands = x, where(constant([i == axis for i in places], dtypes.bool), rows, request)
     makers = [functools.partial(_for_block, body, rows) for body in cut.bodies]

@@ -12,6 +12,7 @@ from .._base.dtypes import Array
 from .._graph import values
 from .._graph.values import DEFAULT_OPSET, Value
 from .._primitives.cases import Guards, Outcome, explore
+from .._primitives.rewrites import rewritten
 from .._tensor.base import Tensor
 from .._tensor.containers import LazyContainer
 from .._tensor.convert import as_tensor
@@ -83,9 +84,10 @@ def trace(
 
     with values.entered(values.Scope(opset=opset)) as scope:
         outcome, guards = explore(once, sizes or {}, assumed)
+        results = rewritten(outcome.values)
     assert isinstance(outcome.structure, Form)
-    after, outputs = outcome.values[: len(inputs)], outcome.values[len(inputs) :]
-    written = {i: x for i, x in enumerate(after) if x is not inputs[i]}
+    after, outputs = results[: len(inputs)], results[len(inputs) :]
+    written = {i: x for i, x in enumerate(after) if outcome.values[i] is not inputs[i]}
     return Trace(outputs, outcome.structure, written, guards, list(scope.captured.values()))
 
 

@@ -69,7 +69,8 @@ def _names(providers: Providers) -> list[str]:
 class Session:
     """A loaded model. It runs on the calling thread, so it holds no thread and survives a fork.
 
-    `weights` are the initializers that the model declares as external.
+    `weights` are the initializers that the model declares as external. One that `keeps_memory`
+    reuses it from run to run, and gives it back only when it is freed itself.
     """
 
     def __init__(
@@ -79,13 +80,13 @@ class Session:
         optimize: bool = False,
         providers: Providers | None = None,
         weights: Mapping[str, Array] | None = None,
+        keeps_memory: bool = False,
     ) -> None:
         providers = check_providers(providers)
         options = ort.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _FATAL_ONLY
-        # An arena would keep the memory of freed results.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.enable_cpu_mem_arena, options.enable_mem_pattern = keeps_memory, False
         if not optimize:
             options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         if weights:

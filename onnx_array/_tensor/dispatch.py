@@ -79,7 +79,7 @@ def _replace_fed(item: Any, role: int, replace: Callable[[Any], Any]) -> Any:
 class Compiled:
     """A session for one operation, right wherever `guards` hold."""
 
-    run: Callable[[Sequence[Array]], list[Array]]
+    program: Program
     structure: trees.Structure
     guards: Guards
     #: For each size that the guards may name: its feed, and its axis or None for the content.
@@ -139,7 +139,7 @@ class Call:
         """The result. A failure is reported as tracing with these very sizes reports it."""
         compiled = self._find()
         try:
-            return trees.unflatten(compiled.structure, map(eager, compiled.run(self.feeds)))
+            return trees.unflatten(compiled.structure, map(eager, compiled.program.run(self.feeds)))
         except USER_ERRORS as error:
             failure = error
         with values.entered(values.Scope(opset=newest_opset())):
@@ -203,9 +203,7 @@ class Call:
                     stand_ins.append(Scalar("Value", (x,), type(item)))
             known = _read_sizes(sources, self.feeds)
             outcome, guards = explore(lambda: self._trace(iter(stand_ins)), known)
-        return Compiled(
-            Program(inputs, outcome.values).run_whole, outcome.structure, guards, sources
-        )
+        return Compiled(Program(inputs, outcome.values), outcome.structure, guards, sources)
 
     def _trace(self, stand_ins: Iterator[Any]) -> Outcome:
         items = [

@@ -63,7 +63,7 @@ def operation(function: Callable[P, R]) -> Callable[P, R]:
                 compiled := entry.general or entry.by_signature.get(entry.signature(feeds))
             ):
                 try:
-                    results = compiled.run(feeds)
+                    results = compiled.program.run(feeds)
                 except USER_ERRORS:
                     pass  # The slow path finds the words.
                 else:

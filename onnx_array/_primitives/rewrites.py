@@ -1,0 +1,139 @@
+"""Exact rewrites that make a traced graph faster. Each gives a node's new form, or None."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from .._base import dims, dtypes
+from .._graph import values
+from .._graph.cutting import PER_BLOCK
+from .._graph.rebuilding import rebuild, unchanged
+from .._graph.values import Value
+from .control import either
+from .elementwise import binary, compare, unary
+from .emit import constant, emit
+from .movement import concat, slice_axis
+from .reductions import reduce, reduce_extreme, reduce_sum
+
+Rewrite: TypeAlias = Callable[[Value], Value | None]
+
+#: By the operator that they start from.
+REWRITES: dict[str, list[Rewrite]] = {}
+
+
+def rewritten(outputs: Sequence[Value]) -> list[Value]:
+    """`outputs` after every rewrite, outside subgraphs. Call it in the scope that made them."""
+
+    def make(value: Value, operands: tuple[Value, ...]) -> Value:
+        if operands != values.operands(value):
+            value = unchanged(value, operands)
+        for rewrite in REWRITES.get(value.op, ()):
+            if new := rewrite(value):
+                return new
+        return value
+
+    return rebuild(outputs, {}, make)
+
+
+def _rewrite(*ops: str) -> Callable[[Rewrite], Rewrite]:
+    def register(rewrite: Rewrite) -> Rewrite:
+        for op in ops:
+            REWRITES.setdefault(op, []).append(rewrite)
+        return rewrite
+
+    return register
+
+
+@_rewrite("Not")
+def double_negation(y: Value) -> Value | None:
+    """~~x is x."""
+    (x,) = y.inputs
+    return x.inputs[0] if x.op == "Not" else None
+
+
+@_rewrite("Squeeze", "Unsqueeze")
+def axes_put_back(y: Value) -> Value | None:
+    """Axes of length 1 that are dropped and added again, or the reverse."""
+    x = y.inputs[0]
+    is_undone = {x.op, y.op} == {"Squeeze", "Unsqueeze"} and x.inputs[1:] == y.inputs[1:]
+    return x.inputs[0] if is_undone else None
+
+
+@_rewrite("Concat")
+def nested_concat(y: Value) -> Value | None:
+    """One Concat for several along one axis."""
+    axis = y.attrs["axis"]
+    pieces = [piece for x in y.inputs for piece in _pieces(x, axis)]
+    is_nested = len(pieces) > len(y.inputs) and len(pieces) <= _MOST_PIECES
+    return emit("Concat", pieces, y.dtype, y.shape, axis=axis) if is_nested else None
+
+
+_MOST_PIECES = 256
+
+
+def _pieces(x: Value, axis: int) -> Sequence[Value]:
+    return x.inputs if x.op == "Concat" and x.attrs["axis"] == axis else [x]
+
+
+@_rewrite("Slice")
+def slice_of_concat(y: Value) -> Value | None:
+    """A slice reads the pieces themselves, so filling a tensor by columns is one Concat."""
+    x, *bounds = y.inputs
+    numbers = [int(b.data[0]) for b in bounds if b.data is not None and b.data.size == 1]
+    if x.op != "Concat" or len(numbers) != 4 or numbers[2:] != [x.attrs["axis"], 1]:
+        return None
+    axis = numbers[2]
+    lengths = [n for piece in x.inputs if isinstance(n := piece.shape[axis], int)]
+    if len(lengths) < len(x.inputs):
+        return None
+    start, stop, _ = slice(*numbers[:2]).indices(sum(lengths))
+    kept = []
+    for piece, length in zip(x.inputs, lengths, strict=True):
+        if max(start, 0) < min(stop, length):
+            kept.append(slice_axis(piece, axis, max(start, 0), stop))
+        start, stop = start - length, stop - length
+    fits = all(dims.same(n, y.shape[i]) for z in kept for i, n in enumerate(z.shape) if i != axis)
+    return concat(kept, axis) if kept and fits else None
+
+
+@_rewrite("Div")
+def division_by_a_power_of_two(y: Value) -> Value | None:
+    """Its reciprocal is exact, and a product takes half the time."""
+    x, divisor = y.inputs
+    if divisor.data is None or divisor.data.size != 1 or dtypes.kind(y.dtype) != "f":
+        return None
+    fraction, exponent = np.frexp(divisor.data.item())
+    is_exact = abs(fraction) == 0.5 and abs(exponent) < 100
+    return binary("Mul", x, constant(1 / divisor.data, y.dtype)) if is_exact else None
+
+
+@_rewrite("Div")
+def softmax(y: Value) -> Value | None:
+    """e / sum(e) for e = exp(x - max(x)) along the last axis.
+
+    A NaN spreads through the sum, so the maximum need not look for one.
+    """
+    powers, total = y.inputs
+    if powers.op != "Exp" or powers.inputs[0].op != "Sub" or not y.ndim:
+        return None
+    x, largest = powers.inputs[0].inputs
+    last = [y.ndim - 1]
+    if not (
+        x.ndim == y.ndim
+        and total is reduce_sum(powers, last, True)
+        and largest is reduce_extreme("ReduceMax", x, last, True)
+    ):
+        return None
+
+    def in_steps() -> Value:
+        powers = unary("Exp", binary("Sub", x, reduce("ReduceMax", x, last, True)))
+        return binary("Div", powers, reduce_sum(powers, last, True))
+
+    if y.dtype != dtypes.float32 or total.op != "ReduceSum":
+        return in_steps()
+    # The float32 kernel is twice as fast, but gives zero for a result that is subnormal.
+    fused = emit("Softmax", [x], y.dtype, y.shape)
+    least = emit("ReduceMin", [fused], y.dtype, (), PER_BLOCK, keepdims=0)
+    is_normal = compare("LessOrEqual", constant(2.0**-125, y.dtype), least)
+    return either(is_normal, lambda: fused, in_steps)

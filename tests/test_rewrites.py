@@ -1,0 +1,87 @@
+"""Each rewrite, and each way to select, gives what the graph without it gives."""
+
+import numpy as np
+import pytest
+
+import onnx_array as xp
+from onnx_array._primitives import rewrites
+
+from .routes import assert_same, export_and_load, plain_session
+
+EDGES = [0.0, -0.0, 1.0, -2.5, 95.0, 1e-42, 3e38, np.inf, -np.inf, np.nan]
+
+
+def edge_rows(dtype):
+    """Every triple of edge values, and ordinary rows."""
+    triples = np.stack(np.meshgrid(EDGES, EDGES, EDGES), axis=-1).reshape(-1, 3)
+    return np.concatenate([triples, np.random.default_rng(0).normal(size=(99, 3))]).astype(dtype)
+
+
+def softmax(x):
+    e = xp.exp(x - xp.max(x, axis=1, keepdims=True))
+    return e / xp.sum(e, axis=1, keepdims=True)
+
+
+def by_columns(x):
+    y = xp.zeros((x.shape[0], 4), dtype=x.dtype)
+    for i in range(3):
+        y[:, i] = x[:, 2 - i] * 2
+    return y
+
+
+#: For each rewrite: a function, the operator that it makes rarer, and the rounding allowed.
+CASES = {
+    rewrites.double_negation: (lambda x: ~(x != 1), "Not", 0),
+    rewrites.axes_put_back: (lambda x: (x @ xp.ones(3, dtype=x.dtype))[:, None], "Squeeze", 0),
+    rewrites.nested_concat: (lambda x: xp.concat([xp.concat([x, -x]), x]), "Concat", 0),
+    rewrites.slice_of_concat: (by_columns, "Slice", 0),
+    rewrites.division_by_a_power_of_two: (lambda x: x / -4 + x / 0.5 + x / 3, "Div", 0),
+    rewrites.softmax: (softmax, "ReduceL1", 6),
+}
+
+
+def test_every_rewrite_has_a_case():
+    assert {each for group in rewrites.REWRITES.values() for each in group} == set(CASES)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("rewrite", CASES, ids=lambda rewrite: rewrite.__name__)
+def test_a_rewrite_changes_no_result(rewrite, dtype, monkeypatch):
+    function, op, ulps = CASES[rewrite]
+    with_it = xp.export(function, xp.placeholder(("N", 3), dtype))
+    others = {op: [r for r in group if r is not rewrite] for op, group in rewrites.REWRITES.items()}
+    monkeypatch.setattr(rewrites, "REWRITES", others)
+    without = xp.export(function, xp.placeholder(("N", 3), dtype))
+    counts = [[node.op_type for node in m.graph.node].count(op) for m in (with_it, without)]
+    assert counts[0] < counts[1]
+    fast, slow, x = plain_session(with_it), plain_session(without), edge_rows(dtype)
+    for rows in (x, x[:0], x[-99:], *x[::3, None]):
+        assert_same(fast(rows), slow(rows), ulps=ulps)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "int64", "uint64", "?"])
+@pytest.mark.parametrize("opset", [21, 26])
+def test_where_moves_bits_untouched(dtype, opset):
+    with np.errstate(all="ignore"):
+        a, b, c = edge_rows(np.float64).T.astype(dtype)
+    mask = c > 0
+
+    def function(mask, a, b):
+        return (
+            xp.where(mask, a, b),
+            xp.where(mask, a[1], b),
+            xp.where(mask, a, xp.zeros((), dtype=dtype)),
+        )
+
+    inputs = [xp.placeholder(("N",), x.dtype) for x in (mask, a, b)]
+    expected = np.where(mask, a, b), np.where(mask, a[1], b), np.where(mask, a, np.zeros((), dtype))
+    assert_same(export_and_load(function, *inputs, opset=opset)(mask, a, b), expected)
+
+
+@pytest.mark.parametrize("name", ["max", "min", "argmax", "argmin"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_extremes_find_nan_and_pass_infinities(route, name, dtype):
+    x = edge_rows(dtype)
+    for rows in (x, x[~np.isnan(x).any(axis=1)]):
+        actual = route(lambda x: getattr(xp, name)(x, axis=1), rows)
+        np.testing.assert_array_equal(actual, getattr(np, name)(rows, axis=1), strict=True)
