@@ -12,10 +12,13 @@ from .._graph import values
 from .._graph.values import OpenShape, Value
 from .._graph.writer import write_model
 from .._runtime.session import newest_opset
+from .casts import cast
 from .elementwise import compare
 from .emit import emit_many, pair
 from .movement import concat, squeeze, unsqueeze
 from .sizes import axis_length, check
+
+_LACK_IDENTITY = (*dtypes.NARROW_INTEGERS, dtypes.float8_e8m0fnu)
 
 
 def new_input(dtype: DType, shape: OpenShape, name: str | None = None) -> Value:
@@ -69,13 +72,27 @@ def make_model(
         fed = {name: packed(x) for name, x in inputs.items()}
         return write_model(
             fed,
-            {name: packed(y) for name, y in outputs.items()},
+            _with_own_nodes({name: packed(y) for name, y in outputs.items()}),
             opset=opset,
             newest=newest_opset(),
             weights=weights,
             source_lines=source_lines,
             size_value=lambda name: _read_size(name, list(fed.values())),
         )
+
+
+def _with_own_nodes(outputs: Mapping[str, Value]) -> dict[str, Value]:
+    """`outputs`, such that the writer adds no Identity on a dtype that onnxruntime has none for."""
+    taken: set[Value] = set()
+    result = dict(outputs)
+    for name, y in outputs.items():
+        is_bare = y in taken or y.op in ("Input", "Constant", "Output")
+        if is_bare and y.dtype in _LACK_IDENTITY and "@type" not in y.attrs:
+            attrs = {"to": dtypes.TABLE[y.dtype].code, "@unique": name}
+            wide = cast(y, dtypes.float32)
+            result[name] = values.node("Cast", (wide,), y.dtype, y.shape, attrs)
+        taken.add(y)
+    return result
 
 
 def _read_size(name: str, inputs: Sequence[Value]) -> Value:

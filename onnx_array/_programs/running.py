@@ -43,7 +43,12 @@ class Engine:
     @functools.cached_property
     def _embeddable(self) -> tuple[onnx.ModelProto, dict[str, Value]]:
         model, weights = self.stored
-        return flattened(model), {name: values.literal(array) for name, array in weights.items()}
+        constants = {}
+        for name in weights:
+            constants[name] = constant = values.literal(weights[name])
+            assert constant.data is not None
+            weights[name] = constant.data  # One copy serves both.
+        return flattened(model), constants
 
     def embed(self, arguments: Mapping[str, Value], bound: Mapping[str, Size]) -> list[Value]:
         """The outputs as values of the graph being recorded."""

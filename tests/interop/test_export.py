@@ -254,3 +254,10 @@ def test_bad_sharding(shards, options, words):
     for x in rows(), xp.asarray(X):
         with pytest.raises(ValueError, match=f"^shard: .*{words}"):
             shard(x, shards, **options)
+
+
+@pytest.mark.parametrize("dtype", ["int4", "uint4", "int2", "float8_e8m0fnu", "float8_e5m2"])
+def test_a_narrow_input_or_constant_can_be_an_output(dtype):
+    array = np.array([1, 0, -2]).astype(dtype)
+    for result in xp.jit(lambda x: (x, x, xp.asarray(array)))(array):
+        assert (result.dtype, result.tobytes()) == (array.dtype, array.tobytes())
