@@ -67,9 +67,10 @@ masked(lambda ma, m: ma.cumulative_sum(m, axis=1), x)
 masked(lambda ma, m: ma.concat([m, m[:, ::-1]], axis=0), x)
 """.strip().splitlines()
 
-#: These branch on values.
+#: These branch on values, or want a size that depends on them.
 EAGER_ONLY = """
-xpx.nanmax(x, axis=0), xpx.setdiff1d(whole(x), whole(x[0]))
+xpx.nanmax(x, axis=0)
+xpx.setdiff1d(whole(x), whole(x[0]))
 masked(lambda ma, m: ma.sort(m, axis=1), x)
 """.strip().splitlines()
 
@@ -81,8 +82,8 @@ def test_runs_and_exports(case):
 
 
 @pytest.mark.parametrize("case", FIXED + EAGER_ONLY)
-def test_runs_eagerly_and_refuses_a_dynamic_size(case):
+def test_runs_eagerly_and_refuses_what_it_cannot_trace(case):
     function, x = as_function(case), normal_rows(5)
     assert_same(eager(function, x), function(x), atol=1e-12)
     with pytest.raises(xp.TracingError):
-        xp.export(function, LAZY)
+        xp.export(function, LAZY if case in FIXED else xp.placeholder(x.shape, x.dtype))

@@ -32,7 +32,7 @@ special.logsumexp(x, axis=1), special.logsumexp(x, axis=0), special.logsumexp(x)
 special.logsumexp(x, axis=1, b=x - 0.7, return_sign=True)
 special.expit(x), special.log_expit(x), special.logit(x), special.entr(x)
 special.erf(x), special.erfc(x), special.erfcx(x), special.erfinv(x), special.erfcinv(x)
-special.ndtr(x), special.log_ndtr(x), special.ndtri(x)
+special.expit(y := x * 1, out=y), y, special.ndtr(x), special.log_ndtr(x), special.ndtri(x)
 special.gammaln(x), special.digamma(x), special.psi(x)
 special.xlogy(x, x), special.xlog1py(2.0, x), special.rel_entr(x, 1 - x)
 special.betainc(2.0, 3.0, x), special.betaincc(x, 2.0, x), special.stdtr(5.0, x)
@@ -129,6 +129,12 @@ def test_scipy_takes_two_options_on_eager_tensors_only(option):
     assert_same(eager(function, rows(5)), function(rows(5)), atol=1e-12)
     with pytest.raises(NotImplementedError, match="incompatible with lazy arrays"):
         xp.export(function, xp.placeholder(("N", 8), xp.float64))
+
+
+def test_rankdata_needs_fixed_sizes():
+    assert_same(eager(stats.rankdata, rows(5)), stats.rankdata(rows(5)))
+    with pytest.raises(TypeError, match="give the placeholder a fixed size"):
+        xp.export(lambda x: stats.rankdata(x), xp.placeholder(("N", 8), xp.float64))
 
 
 def test_a_ufunc_that_scipy_does_not_dispatch_still_reaches_special():

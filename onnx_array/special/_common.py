@@ -9,7 +9,7 @@ from .._ops.elementwise.blocks import polynomial
 from .._ops.elementwise.promotion import in_one_dtype
 from .._tensor.base import Tensor
 from .._tensor.convert import Operand, result_dtype
-from .._tensor.registry import operation
+from .._tensor.registry import composite, operation
 
 Function = Callable[..., Tensor]
 Rational = tuple[Sequence[float], Sequence[float]]
@@ -18,15 +18,28 @@ _NAMING = ("__module__", "__name__", "__qualname__", "__doc__")
 
 
 def real_function(body: Function) -> Function:
-    """Register a function of real operands. Its body gets them in float32 or float64."""
+    """Register a function of real operands. Its body gets them in float32 or float64.
 
-    @functools.wraps(body, assigned=_NAMING)
-    def function(*operands: Operand) -> Tensor:
+    It also takes `out`, which `scipy.special` passes on from its callers.
+    """
+
+    def compute(*operands: Operand) -> Tensor:
         dtype = result_dtype(*operands)
         dtypes.require_kind(dtype, "biuf")
         return in_one_dtype(body, dtypes.promote(dtype, float), *operands)
 
-    return operation(function)
+    compute.__name__ = f"_{body.__name__}"
+    computed = operation(compute)
+
+    @functools.wraps(body, assigned=_NAMING)
+    def function(*operands: Operand, out: Tensor | None = None) -> Tensor:
+        if out is None:
+            return computed(*operands)
+        dtypes.require_kind(out.dtype, "fc")
+        out[...] = computed(*operands)
+        return out
+
+    return composite(function)
 
 
 def in_float64(body: Function) -> Function:

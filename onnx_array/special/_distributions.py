@@ -2,6 +2,7 @@
 
 import math
 
+from .._base.floats import halves
 from .._ops.creation import full_like
 from .._ops.elementwise import isfinite, log, log1p, maximum, minimum
 from .._ops.elementwise.blocks import clamp, indicator
@@ -13,19 +14,12 @@ from ._common import in_float64, real_function
 __all__ = ["betainc", "betaincc", "gammainc", "gammaincc", "stdtr"]
 
 
-def _halves(x: Tensor) -> tuple[Tensor, Tensor]:
-    """Two numbers of 26 bits that add up to `x` (Veltkamp), so that their products are exact."""
-    scaled = x * (2.0**27 + 1)
-    head = scaled - (scaled - x)
-    return head, x - head
-
-
 def _gap(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
     """a - (a + b) * x, with the rounding of the sum and of the product put back (Dekker)."""
     total = a + b
     product = total * x
     sum_error = minimum(a, b) - (total - maximum(a, b))
-    (t1, t2), (x1, x2) = _halves(total), _halves(x)
+    (t1, t2), (x1, x2) = halves(total), halves(x)
     error = (t1 * x1 - product + t1 * x2 + t2 * x1 + t2 * x2) + sum_error * x
     return (a - product) - where(isfinite(error), error, 0.0)
 

@@ -1,7 +1,7 @@
 """Choosing, comparing, sorting and searching."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -146,6 +146,27 @@ def _isin(
     element: Operand, test_elements: Operand, assume_unique: bool = False, invert: bool = False
 ) -> Tensor:
     return sets.isin(element, test_elements, invert=invert)
+
+
+@spells(np.setdiff1d)
+def _setdiff1d(ar1: Tensor, ar2: Tensor) -> Tensor:
+    values = cast(Tensor, _unique(ar1))
+    return values[sets.isin(values, ar2, invert=True)]
+
+
+@spells(np.interp)
+def _interp(
+    x: Tensor, xp: Tensor, fp: Tensor, left: Operand | None = None, right: Operand | None = None
+) -> Tensor:
+    if xp.ndim != 1 or xp.shape != fp.shape:
+        raise ValueError(f"xp and fp are vectors of one length, not {xp.shape} and {fp.shape}")
+    x, xp, fp = (each.astype(result_dtype(each, dtypes.float64)) for each in (x, xp, fp))
+    after = searching.searchsorted(xp, x, side="right")
+    i, j = ew.maximum(after - 1, 0), ew.minimum(after, xp.shape[0] - 1)
+    offset = x - xp[i]
+    result = where(offset == 0, fp[i], (fp[j] - fp[i]) / (xp[j] - xp[i]) * offset + fp[i])
+    result = where(x < xp[0], fp[0] if left is None else left, result)
+    return where(x > xp[-1], fp[-1] if right is None else right, result)
 
 
 @spells(np.unique)

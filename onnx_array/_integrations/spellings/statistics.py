@@ -11,12 +11,12 @@ from ..._base.dtypes import DTypeLike
 from ..._graph.shapes import Axes, axes_of, axis_of
 from ..._ops import elementwise as ew
 from ..._ops import searching, statistical, utility
-from ..._ops.creation import full
+from ..._ops.creation import full, ones_like, zeros
 from ..._ops.indexing import take
 from ..._ops.manipulation import broadcast_to, concat, expand_dims, moveaxis
 from ..._ops.searching import where
 from ..._ops.sorting import sort
-from ..._primitives import sizes
+from ..._primitives import movement, sizes
 from ..._tensor.base import Tensor
 from ..._tensor.convert import Operand, as_tensor, result_dtype
 from ..._tensor.registry import apply, operation
@@ -101,6 +101,21 @@ def _diff(
         end if end is None or end.ndim else broadcast_to(end, edge) for end in (prepend, append)
     )
     return utility.diff(a, n=n, axis=axis, prepend=prepend, append=append)
+
+
+@operation
+def _bincount(x: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    dtypes.require_kind(x.dtype, "biu")
+    if x.ndim != 1 or (weights is not None and weights.shape != x.shape):
+        raise ValueError(f"takes a vector, and weights of its shape; it has shape {x.shape}")
+    x = _cast(x, dtypes.int64)
+    x = apply(sizes.check, x, (x >= 0).all(), ValueError, "cannot count negative numbers")
+    terms = ones_like(x) if weights is None else _cast(weights, dtypes.float64)
+    length = sizes.as_size(concat([x + 1, full((1,), minlength)]).max()._read())
+    return apply(movement.scatter_elements, zeros(length, dtype=terms.dtype), x, terms, 0, "add")
+
+
+SPELLINGS[np.bincount] = _bincount
 
 
 def _nan_as(a: Tensor, value: Operand) -> Tensor:
