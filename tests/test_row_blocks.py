@@ -152,9 +152,7 @@ def test_factors_may_be_transposed(shapes, orders):
     assert_close(jitted(a.copy("C"), b.copy("F")), a @ b)
 
 
-@pytest.mark.parametrize(
-    "name", ["softmax", "reshape", "assigned", "standardize"]
-)
+@pytest.mark.parametrize("name", sorted({*ROW_WISE, "standardize"} - {"complex"}))
 def test_a_loaded_model_runs_in_blocks(name, passes):
     function = (ROW_WISE | MIXED)[name]
     jitted = xp.jit(xp.load(xp.export(function, xp.placeholder(("N", 6), xp.float64))))

@@ -1,6 +1,7 @@
 """The types of the values inside a model, for the inputs of one call."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import onnx
 from onnx import helper, shape_inference
@@ -10,7 +11,7 @@ from .._base.dims import Size
 from . import protos
 from .ml_shapes import missing_types
 from .signatures import declared_shape, innermost_type
-from .stored import replace
+from .stored import all_nodes, inner_graphs, replace
 from .values import Value
 from .writer import PRODUCER
 
@@ -37,14 +38,16 @@ def specialised(
             dim.dim_param = f"#{size.key}"
             sizes[dim.dim_param] = size
 
-    for info in (*graph.value_info, *graph.output):
-        tensor = innermost_type(info.type).tensor_type
-        if model.producer_name == PRODUCER:
-            for dim in tensor.shape.dim:
+    inner = [each for node in all_nodes(graph.node) for each in inner_graphs(node)]
+    if model.producer_name == PRODUCER:
+        for info in (*graph.output, *[x for each in (graph, *inner) for x in each.value_info]):
+            for dim in info.type.tensor_type.shape.dim:
                 if dim.dim_param in bound:
                     set_size(dim, bound[dim.dim_param])
-        elif tensor.HasField("shape"):
-            tensor.ClearField("shape")
+    else:
+        for info in (*graph.value_info, *graph.output):
+            if (tensor := innermost_type(info.type).tensor_type).HasField("shape"):
+                tensor.ClearField("shape")
     replace(graph.initializer, [x for x in graph.initializer if x.name not in arguments])
     del graph.input[:]
     for name, x in arguments.items():
@@ -58,10 +61,26 @@ def specialised(
             tensor.shape.SetInParent()
             for size in x.shape:
                 set_size(tensor.shape.dim.add(), size)
+    _share_constants(graph, inner)
     try:
         return _inferred(copy), sizes
     except (shape_inference.InferenceError, onnx.checker.ValidationError) as error:
         raise ValueError(f"the model is not valid for these arguments: {error}") from None
+
+
+def _share_constants(main: onnx.GraphProto, inner: Sequence[onnx.GraphProto]) -> None:
+    """Copy the axes and shapes that subgraphs read into them. Inference looks no further."""
+    constants = {
+        x.name: x
+        for x in main.initializer
+        if x.data_type == onnx.TensorProto.INT64 and math.prod(x.dims) <= _SHAPE_LIKE
+    }
+    for graph in inner:
+        for shadow in (*graph.input, *graph.initializer):
+            constants.pop(shadow.name, None)
+    for graph in inner:
+        reads = dict.fromkeys(name for node in graph.node for name in node.input)
+        graph.initializer.extend(constants[name] for name in reads if name in constants)
 
 
 def _inferred(model: onnx.ModelProto) -> onnx.ModelProto:

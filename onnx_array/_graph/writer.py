@@ -23,7 +23,7 @@ from .._base.errors import TracingError
 from . import protos
 from .annotations import write_placement
 from .opsets import choose_opsets, split_op
-from .values import ABSENT, Subgraph, Value, deep_operands, walk
+from .values import ABSENT, Subgraph, Value, deep_operands, subgraphs, walk
 
 PRODUCER = "onnx_array"
 
@@ -140,6 +140,8 @@ class _Writer:
                 self.names[value] = self.initializer(value)
             elif value.op == "Output":
                 self.names[value] = self.results[value.inputs[0]][value.attrs["index"]]
+                if subgraphs(value.inputs[0]) and "@type" not in value.attrs:
+                    self.hint_shape(graph, value)
             elif value.op == "Input":
                 raise TracingError(
                     f"the result depends on {value.attrs['name'] or 'a lazy tensor'} {value}, "
@@ -150,8 +152,9 @@ class _Writer:
                 self.write_quantized(graph, value, wanted.get(value))
             else:
                 self.write_node(graph, value, wanted.get(value) or self.fresh_name())
-                if value.op in _SHAPED_OPS and graph is self.main and value not in wanted:
-                    self.hint_shape(value)
+                is_shaped = value.operator in _SHAPED_OPS and "@type" not in value.attrs
+                if is_shaped and value.inputs[-1].data is None and value not in wanted:
+                    self.hint_shape(graph, value)
 
     def initializer(self, value: Value) -> str:
         if value not in self.initializers:
@@ -165,10 +168,11 @@ class _Writer:
                 protos.write_tensor(tensor, value.data)
         return self.initializers[value]
 
-    def hint_shape(self, value: Value) -> None:
+    def hint_shape(self, graph: onnx.GraphProto, value: Value) -> None:
+        """Declare sizes that inference would lose, so that the model is row-wise once loaded."""
         # A static shape would let a runtime fold away a check that the node carries.
-        if value.inputs[-1].data is None and not dims.is_static(value.shape):
-            _declare(self.main.value_info.add(name=self.names[value]), value, name_sizes=True)
+        if not dims.is_static(value.shape):
+            _declare(graph.value_info.add(name=self.names[value]), value, name_sizes=True)
 
     def write_quantized(self, graph: onnx.GraphProto, value: Value, wanted: str | None) -> None:
         """Annotate the operand itself, where that can be, so that a weight stays an initializer."""

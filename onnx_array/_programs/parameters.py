@@ -1,6 +1,6 @@
 """Fitting a call's arguments to the inputs that a model declares."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from .._base.dtypes import DType
 from .._base.errors import TracingError
 from .._graph import protos
 from .._graph.signatures import (
+    compatible_dimensions,
     compatible_shapes,
     declared_shape,
     element_type,
@@ -33,6 +34,7 @@ class Parameters:
 
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.types = {info.name: info.type for info in graph.input}
+        self.shapes = {name: declared_shape(each) for name, each in self.types.items()}
         defaults = {tensor.name for tensor in graph.initializer}
         self.names = tuple(name for name in self.types if name not in defaults)
 
@@ -54,37 +56,33 @@ class Parameters:
                 raise TypeError(f"the input {name!r} is missing; the inputs are ({self})")
             given.setdefault(name, None)
         fitted = {name: _fit(x, self.types[name], name) for name, x in given.items()}
-        declared: list[int | str | None] = []
-        actual: list[Size] = []
-        for name, shape, x in self._shaped(fitted):
-            declared += shape
-            actual += x.shape
-            if not compatible_shapes(declared, actual):
-                raise ValueError(
-                    f"the input {name!r} has the shape {tuple(x.shape)}, but a name stands for "
-                    f"one size in all of the inputs ({self})"
-                )
+        self._check_named_sizes(fitted)
         return fitted
 
-    def _shaped(
-        self, fitted: Mapping[str, Any]
-    ) -> Iterator[tuple[str, list[int | str | None], Tensor]]:
-        """The tensor arguments whose shape is declared. Its names are not the caller's names."""
+    def _check_named_sizes(self, fitted: Mapping[str, Any]) -> None:
+        first: dict[str, tuple[str, Size]] = {}
         for name, x in fitted.items():
-            if (shape := declared_shape(self.types[name])) is not None:
-                yield name, [f"#{n}" if isinstance(n, str) else n for n in shape], x
+            for axis, word in enumerate(self.shapes[name] or ()):
+                if isinstance(word, str):
+                    other, size = first.setdefault(word, (name, x.shape[axis]))
+                    if not compatible_dimensions(size, x.shape[axis]):
+                        raise ValueError(
+                            f"the input {name!r} has the shape {tuple(x.shape)}, but the model "
+                            f"declares {type_name(self.types[name])}, and {word} is {size} in "
+                            f"{other!r}"
+                        )
 
     def values(self, fitted: Mapping[str, Any]) -> tuple[dict[str, Value], dict[str, Size]]:
         """The arguments as graph values that check their dynamic sizes, and each named size."""
         arguments = {name: _value(x, self.types[name]) for name, x in fitted.items()}
         bound: dict[str, Size] = {}
         for name, x in arguments.items():
-            if (declared := declared_shape(self.types[name])) is not None:
+            if (declared := self.shapes[name]) is not None:
                 shape = [
                     bound.setdefault(n, size) if isinstance(n, str) else size if n is None else n
                     for n, size in zip(declared, x.shape, strict=True)
                 ]
-                message = f"the input {name!r} does not fit the model's inputs ({self})"
+                message = f"the input {name!r} does not fit {type_name(self.types[name])}"
                 arguments[name] = checked_shape(x, tuple(shape), ValueError, message)
         return arguments, bound
 
@@ -102,12 +100,15 @@ class Parameters:
 
 def _fit(x: Any, declared: onnx.TypeProto, name: str) -> Any:
     kind, inner = declared.WhichOneof("value"), element_type(declared)
-    takes = f"the input {name!r} takes {type_name(declared)}"
+
+    def refusal(error: type[Exception], fault: str) -> Exception:
+        return error(f"the input {name!r} takes {type_name(declared)}, {fault}")
+
     if isinstance(x, LazyContainer):
         if _outline(foreign.type_of(x.value)) == _outline(declared):
             return x
         if kind != "optional_type":
-            raise TypeError(f"{takes}, not {x!r}")
+            raise refusal(TypeError, f"not {x!r}")
     if kind == "optional_type":
         return None if x is None else _fit(x, inner, name)
     if kind == "sequence_type" and isinstance(x, (list, tuple)):
@@ -117,21 +118,21 @@ def _fit(x: Any, declared: onnx.TypeProto, name: str) -> Any:
             str if declared.map_type.key_type == onnx.TensorProto.STRING else (int, np.integer)
         )
         if not all(isinstance(key, key_type) for key in x):
-            raise TypeError(f"{takes}, but the keys are {list(x)[:3]}")
+            raise refusal(TypeError, f"but the keys are {list(x)[:3]}")
         dtype = protos.dtype_of(inner.tensor_type.elem_type)
         # The values of a dict are numbers, whatever their NumPy type.
         items = [v.item() if isinstance(v, np.generic) else v for v in x.values()]
-        tensors = [_tensor(item, dtype, takes) for item in items]
+        tensors = [_tensor(item, dtype, refusal) for item in items]
         if any(item.ndim for item in tensors):
-            raise ValueError(f"{takes}, whose values must be scalars")
+            raise refusal(ValueError, "whose values must be scalars")
         return dict(zip(x, tensors, strict=True))
     if kind != "tensor_type" or x is None or isinstance(x, Mapping):
-        raise TypeError(f"{takes}, not {'None' if x is None else type(x).__name__}")
-    tensor = _tensor(x, protos.dtype_of(declared.tensor_type.elem_type), takes)
+        raise refusal(TypeError, f"not {'None' if x is None else type(x).__name__}")
+    tensor = _tensor(x, protos.dtype_of(declared.tensor_type.elem_type), refusal)
     shape = declared_shape(declared)
     unnamed = [None if isinstance(n, str) else n for n in shape or ()]
     if shape is not None and not compatible_shapes(unnamed, tensor.shape):
-        raise ValueError(f"{takes}, not the shape {tuple(tensor.shape)}")
+        raise refusal(ValueError, f"not the shape {tuple(tensor.shape)}")
     return tensor
 
 
@@ -139,7 +140,7 @@ def _outline(declared: onnx.TypeProto) -> str:
     return type_name(declared).partition("[")[0]
 
 
-def _tensor(x: Any, dtype: DType, takes: str) -> Tensor:
+def _tensor(x: Any, dtype: DType, refusal: Callable[[type[Exception], str], Exception]) -> Tensor:
     """`x` as a tensor of `dtype`. Only Python's numbers are converted, as in arithmetic."""
     tensor = as_tensor(x)
     if tensor.dtype == dtype:
@@ -153,7 +154,7 @@ def _tensor(x: Any, dtype: DType, takes: str) -> Tensor:
     way_out = "cast it with astype"
     if tensor.dtype.kind == "c":
         way_out = "stack its real and imaginary parts on a last axis"
-    raise TypeError(f"{takes}, not {dtypes.name(tensor.dtype)}; {way_out}")
+    raise refusal(TypeError, f"not {dtypes.name(tensor.dtype)}; {way_out}")
 
 
 def _value(x: Any, declared: onnx.TypeProto) -> Value:

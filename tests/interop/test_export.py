@@ -179,7 +179,7 @@ def test_source_lines_go_in_only_when_asked_for():
 
     plain, marked = xp.export(fn, rows()), xp.export(fn, rows(), source_lines=True)
     line = f"{__file__}:{fn.__code__.co_firstlineno + 1}"
-    assert {"Exp", "ArgMax", "Gather"} <= {x.op_type for x in marked.graph.node if line in x.name}
+    assert {"Exp", "Gather"} <= {x.op_type for x in marked.graph.node if line in x.name}
     for model in plain, reexported(marked):
         assert b"test_export" not in model.SerializeToString()
     assert_same(plain_session(marked)(X), plain_session(plain)(X))

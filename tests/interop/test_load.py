@@ -93,7 +93,7 @@ def test_strings_and_scalars():
         ((A.astype(float), B), (), TypeError, r"'a' takes float32\[N, 2\], not float64; cast"),
         ((A.T, B), (), ValueError, r"'a' takes float32\[N, 2\], not the shape \(2, 3\)"),
         ((A[0], B), (), ValueError, r"not the shape \(2,\)"),
-        ((A, B[:2]), (), ValueError, r"'b' has the shape \(2,\), but a name stands for one size"),
+        ((A, B[:2]), (), ValueError, r"'b' has the shape \(2,\), but .* N is 3 in 'a'"),
     ],
 )
 def test_arguments_that_do_not_fit(args, names, error, words, convert):
