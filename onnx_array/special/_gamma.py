@@ -37,9 +37,14 @@ def stirling_error(x: Tensor) -> Tensor:
     return where(x < _ASYMPTOTIC, moderate, _stirling_series(x))
 
 
-def _angle(x: Tensor) -> Tensor:
-    """pi * x, less whole half turns. The Sin and Cos kernels are accurate on what is left."""
-    return math.pi * (x - (round(x) + 0.0))  # Adding 0 keeps the sign of a zero `x`.
+def _offset(x: Tensor) -> Tensor:
+    """`x` less the nearest integer."""
+    return x - (round(x) + 0.0)  # Adding 0 keeps the sign of a zero `x`.
+
+
+def _sin_pi(offset: Tensor) -> Tensor:
+    """sin(pi * offset) up to a quarter turn, where the Sin kernel is accurate."""
+    return kernel("Sin", math.pi * offset)
 
 
 @real_function
@@ -49,7 +54,7 @@ def gammaln(x: Tensor, /) -> Tensor:
     y = maximum(x, 1 - x)
     right = where(y < _ASYMPTOTIC, _moderate_gammaln(y), _stirling(y) + _stirling_series(y))
     # The limit keeps inf - inf from the poles that are far out.
-    reflected = -log(abs(kernel("Sin", _angle(x))) / math.pi) - minimum(right, 1e300)
+    reflected = -log(abs(_sin_pi(_offset(x))) / math.pi) - minimum(right, 1e300)
     return where(isinf(x), x, where(x < 0.5, reflected, right + 0.0))
 
 
@@ -58,10 +63,10 @@ def gammaln(x: Tensor, /) -> Tensor:
 def digamma(x: Tensor, /) -> Tensor:
     """The derivative of `gammaln`. `psi` is another name for it."""
     y = maximum(x, 1 - x)
-    inverse, angle = 1 / y, _angle(x)
-    reflection = math.pi * kernel("Cos", angle) / kernel("Sin", angle)
+    inverse, offset = 1 / y, _offset(x)
+    reflection = math.pi * _sin_pi(0.5 - abs(offset)) / _sin_pi(offset)
     result = log(y) - inverse * rational(DIGAMMA, inverse) - where(x < 0.5, reflection, 0.0)
-    return where((x < 0) & (angle == 0), math.nan, result)
+    return where((x < 0) & (offset == 0), math.nan, result)
 
 
 psi = digamma
