@@ -26,6 +26,7 @@ from ._steps import METHODS, Step, Tracer
 from ._trial import MOST_ROWS, model_of
 
 _REHEARSED_ROWS = 256
+_VERIFIED_AT_ONCE = 2048
 _DEFAULT_METHODS = (
     ("predict", "predict_proba"),
     ("transform",),
@@ -50,7 +51,8 @@ def export(
     """A fitted estimator as a model that takes any number of rows.
 
     The estimator's own code is traced. A step that cannot be is converted by skl2onnx, if that is
-    installed; the model's metadata lists such steps under "onnx_array.delegated".
+    installed, or becomes a lookup table. The model's metadata lists such steps under
+    "onnx_array.delegated" and "onnx_array.tabulated".
 
     Args:
         estimator: A fitted estimator, pipeline or search object. It is not changed.
@@ -197,7 +199,8 @@ def _one_tensor(root: Step, method: str, y: Table) -> Tensor:
 def _verify(model: onnx.ModelProto, root: Step, rows: Rows, by_column: bool) -> None:
     session = Session(model, optimize=True)
     is_rough = any(call.kind == SKL2ONNX for call in root.tracer.calls)
-    for batch in (rows, rows.take(np.zeros(1 if len(rows) > 1 else 3, int))):
+    batches = [slice(i, i + _VERIFIED_AT_ONCE) for i in range(0, len(rows), _VERIFIED_AT_ONCE)]
+    for batch in map(rows.take, [*batches, np.zeros(1 if len(rows) > 1 else 3, int)]):
         try:
             results = session.run(batch.feeds_like(rows, by_column))
             faults = [

@@ -1,7 +1,7 @@
 """Checks that make a model fail on input that scikit-learn would refuse."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,10 +74,16 @@ def guards_of(rules: Iterable[Rule], X: Table) -> list[Guard]:
 
 def guarded(results: Sequence[Tensor], guards: Iterable[Guard]) -> list[Tensor]:
     """`results`, in a model that fails unless the guards hold."""
-    for each in _needed(list(guards)):
+    needed = _needed(list(guards))
+    if not needed:
+        return list(results)
+    # Each check waits for the one before, so the results need only wait for the last.
+    passed: tuple[Any, ...] = ()
+    for each in needed:
         holds = ~apply(reductions.anywhere, each.breaches())
-        results = [apply(sizes.check, y, holds, ValueError, each.rule.message) for y in results]
-    return list(results)
+        holds = apply(sizes.check, holds, *passed) if passed else holds
+        passed = holds, ValueError, each.rule.message
+    return [apply(sizes.check, y, *passed) for y in results]
 
 
 def _needed(guards: list[Guard]) -> list[Guard]:

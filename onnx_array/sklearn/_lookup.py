@@ -1,15 +1,17 @@
-"""An encoder as a table of its own answers, one for each category."""
+"""Steps as tables of their own answers: one for each category, or one for a missing value."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.dtypes import Array
 from .._ops.creation import asarray
+from .._ops.elementwise import isnan
 from .._ops.indexing import take
 from .._ops.lookup import map_values
 from .._ops.manipulation import broadcast_to
+from .._ops.searching import where
 from .._tensor.base import Tensor
 from ._frame import Column, Table, columns_of, matrix_of
 from ._probes import Test, unseen
@@ -60,3 +62,20 @@ def tabulated(
         return matrix_of(result)[:, 0] if base.ndim == 1 else matrix_of(result)
 
     return look_up
+
+
+def filling(
+    missing: Any, rows: Rows, transform: Callable[[Rows], Rows]
+) -> Callable[[Table], Tensor]:
+    """`transform`, if it puts a constant in each column for `missing`, and keeps all else."""
+    is_text = bool(rows.positions("O"))
+    blank = np.array([missing], object if is_text else None)
+    gaps = rows.take(slice(1)).replaced(dict.fromkeys(range(len(rows.names)), blank))
+    answer = asarray(transform(gaps).array)
+
+    def fill(X: Table) -> Tensor:
+        x = rows.as_array(X)
+        marker = str(missing) if is_text else missing
+        return where(isnan(x) if marker != marker else x == marker, answer, x)
+
+    return fill

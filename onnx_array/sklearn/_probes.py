@@ -129,7 +129,7 @@ def _sprinkled(rows: Rows, positions: Iterable[int], value: float | None) -> Row
     """Rows like these, with `value` in about a third of the elements of some columns."""
     random = np.random.default_rng(0)
     base = rows.take(random.integers(len(rows), size=_VARIED_ROWS))
-    columns = {i: np.array(base.columns[i]) for i in positions}
+    columns = {i: np.array(base.raw(i), base.dtypes[i]) for i in positions}
     for column in columns.values():
         column[random.random(len(column)) < 1 / 3] = value
     return base.replaced(columns)

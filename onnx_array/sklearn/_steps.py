@@ -16,6 +16,7 @@ import numpy as np
 import sklearn
 from sklearn.base import is_classifier
 from sklearn.ensemble import BaseEnsemble
+from sklearn.impute import SimpleImputer
 
 from .._base import dtypes
 from .._base.dtypes import Array
@@ -25,9 +26,9 @@ from ._compare import mismatch, tolerance
 from ._copies import copied, numpy_of, tensor_of
 from ._delegate import Delegate
 from ._errors import ExportError, cause, passed_through
-from ._frame import Frame
+from ._frame import Frame, Table
 from ._guards import Guard, Rule, guards_of
-from ._lookup import tabulated
+from ._lookup import filling, tabulated
 from ._routes import LOOKUP, SKL2ONNX, TRACING, Route, traces
 from ._rows import Rows, dense, typed
 from ._trial import Trial
@@ -169,27 +170,33 @@ class Step:
         return cause(error) + hint * needs_flag
 
     def _routes(self, method: str, rows: Rows, expected: Rows) -> Iterator[Route]:
+        rejects = functools.partial(self._rejects, method)
+
+        def answer(some: Rows) -> Rows:
+            return Rows(self.run(method, some))
+
+        def traced() -> Iterator[Route]:
+            for compute in traces(self._moved, self._on_tensors[method], rows):
+                yield Route(TRACING, compute)
+
         def delegated() -> Iterator[Route]:
-            is_narrow = _probes.rounds_to_float32(rows, functools.partial(self._rejects, method))
+            is_narrow = _probes.rounds_to_float32(rows, rejects)
             for compute in self._delegate.routes(method, rows, expected, is_narrow):
                 yield Route(SKL2ONNX, compute)
 
-        own = [Route(TRACING, f) for f in traces(self._moved, self._on_tensors[method], rows)]
+        def looked_up(make: Callable[..., Callable[[Table], Any]], *args: Any) -> Route:
+            table = functools.cache(lambda: make(*args))
+            return Route(LOOKUP, lambda X: table()(X))
+
+        # An imputer traces, but to a scatter of some seventy nodes.
+        if isinstance(self.plain, SimpleImputer) and method == "transform":
+            yield looked_up(filling, self.plain.missing_values, rows, answer)
         # skl2onnx has one node for a whole ensemble, where a trace would have one for each tree.
-        for routes in (
-            (delegated(), own) if isinstance(self.plain, BaseEnsemble) else (own, delegated())
-        ):
-            yield from routes
+        is_ensemble = isinstance(self.plain, BaseEnsemble)
+        for routes in (delegated, traced) if is_ensemble else (traced, delegated):
+            yield from routes()
         if categories := _probes.categories_of(self.plain, method, rows):
-            table = functools.cache(
-                lambda: tabulated(
-                    categories,
-                    rows,
-                    lambda some: Rows(self.run(method, some)),
-                    functools.partial(self._rejects, method),
-                )
-            )
-            yield Route(LOOKUP, lambda X: table()(X))
+            yield looked_up(tabulated, categories, rows, answer, rejects)
 
     def _checked(self, method: str, route: Route, rows: Rows, expected: Rows) -> Plan:
         """The plan that takes `route`. An exception if it does not give the step's results."""
