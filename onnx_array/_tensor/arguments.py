@@ -78,6 +78,8 @@ def prepare(item: Any, role: int) -> Any:
         return prepare(list(item), role) if item.ndim else as_size(item._read())
     if isinstance(item, (Tensor, np.ndarray, np.generic)):
         return prepare(item.tolist(), role)
+    if role & (SIZE | NUMBER) == SIZE and isinstance(item, (float, complex, str)):
+        raise TypeError(f"takes an integer, not {item!r}")
     return item
 
 

@@ -50,14 +50,11 @@ def odd_argument(_, rng):
     return rng.choice(ODD_ARGUMENTS)
 
 
-#: Spoilt calls for which NumPy's answer is not the one to give.
-NOT_NUMPYS = {
-    (xp.sign, with_edge_values): "the standard defines a complex sign as x / abs(x)",
-    (xp.reciprocal, in_another_dtype): "NumPy truncates the reciprocal of an integer",
-    (xp.searchsorted, with_edge_values): "the vector is no longer sorted",
-    (xp.searchsorted, in_another_dtype): "the vector is no longer sorted",
-    (xp.searchsorted, in_another_shape): "the vector is no longer sorted",
-}
+#: Spoilt, these have no one right answer: factors of degenerate matrices, places in unsorted data.
+AMBIGUOUS = {xp.linalg.eig, xp.linalg.eigh, xp.linalg.eigvals, xp.linalg.qr, xp.linalg.svd}
+AMBIGUOUS |= {xp.searchsorted}
+#: On edge values NumPy or SciPy is no guide: it departs from the standard, or overflows.
+UNGUIDED = {xp.sign, xp.linalg.cross, xp.special.gammaln, xp.special.erfcinv}
 
 
 def spoilt(leaves, rng):
@@ -79,6 +76,10 @@ def outcome(route, function, structure, leaves):
         return trees.flatten(route(call, *[x for x in leaves if isinstance(x, np.ndarray)]))[0]
     except Exception as error:
         return error
+
+
+def kinds(results):
+    return [np.asarray(y).dtype.kind in "fc" for y in results]
 
 
 def is_close(actual, expected):
@@ -105,12 +106,15 @@ def fault(row, structure, leaves, way, also_exported):
         # The standard prescribes this error.
         is_clear |= row.function is xp.from_dlpack and isinstance(ours, AttributeError)
         return None if is_clear else f"an unclear error: {ours!r}"
-    # Sums and factorizations of edge values have no one right answer; they only must not crash.
-    is_comparable = way is not with_edge_values or not row.absolute_ulps
+    # Sums of edge values depend on their order; they only must not crash.
+    is_wild = way is with_edge_values and (row.absolute_ulps or row.function in UNGUIDED)
+    is_comparable = not is_wild and row.function not in AMBIGUOUS
     is_standard = all(x.dtype in dtypes.STANDARD for x in leaves if isinstance(x, np.ndarray))
-    if is_comparable and way is not odd_argument and (row.function, way) not in NOT_NUMPYS:
+    if is_comparable and way is not odd_argument:
         theirs = outcome(lambda call, *arrays: call(*arrays), row.reference, structure, leaves)
-        if is_standard and not isinstance(theirs, Exception) and not is_close(ours, theirs):
+        # Where we answer integers with floats, some references truncate.
+        is_usable = not isinstance(theirs, Exception) and kinds(theirs) == kinds(ours)
+        if is_standard and is_usable and not is_close(ours, theirs):
             return f"a wrong result: {ours} for {theirs}"
     if also_exported and is_standard:
         model = outcome(exported_with_fixed_sizes, row.function, structure, leaves)
