@@ -4,6 +4,7 @@ Equal computations are one value, so a helper is found by calling it again on a 
 The operators treat NaN differently, and replace it only where the guards leave no NaN.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -12,8 +13,8 @@ from sklearn.utils.extmath import row_norms, softmax
 
 from .._base import dtypes
 from .._graph import values
+from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
-from .._ops.searching import argmax
 from .._primitives.emit import emit
 from .._primitives.reductions import reduce
 from .._tensor.base import Tensor
@@ -27,53 +28,59 @@ _FINITE = {
 #: The operators add up in the dtype of their input, which for float32 suits short rows only.
 _LONGEST = {dtypes.float32: 256, dtypes.float64: np.inf}
 
-_Idiom = tuple[Callable[[Tensor], Tensor], Callable[[Value], Value]]
-_OF_SCORES: list[_Idiom] = [
+Fuse = Callable[[Value], Value]
+_OF_SCORES: list[tuple[Callable[[Tensor], Tensor], Fuse]] = [
     (softmax, lambda x: emit("Softmax", [x], x.dtype, x.shape, axis=1)),
     (lambda x: _logsumexp(x, axis=1), lambda x: reduce("ReduceLogSumExp", x, [1], False)),
-    (
-        lambda x: argmax(x, axis=1),
-        lambda x: emit("ArgMax", [x], dtypes.int64, x.shape[:1], axis=1, keepdims=0),
-    ),
 ]
-_OF_SQUARES: list[_Idiom] = [
+_OF_SQUARES: list[tuple[Callable[[Tensor], Tensor], Fuse]] = [
     (lambda x: row_norms(x, squared=True), lambda x: reduce("ReduceSumSquare", x, [1], False)),
 ]
 
 
 def shortened(results: Sequence[Tensor], finite: Iterable[Tensor]) -> list[Tensor]:
     """`results` with fewer nodes, given tensors that hold no NaN or infinity."""
-    graph = values.walk([y._read() for y in results])
-    shorter = dict(_matches(graph, {x._read() for x in finite}))
+    outputs = [y._read() for y in results]
+    shorter = {y: (x, fuse) for y, x, fuse in _matches(outputs, {x._read() for x in finite})}
     new: dict[Value, Value] = {}
-    for y in graph:
-        inputs = tuple(new.get(x, x) for x in y.inputs)
+
+    def make(y: Value, operands: tuple[Value, ...]) -> Value:
         if y in shorter:
             x, fuse = shorter[y]
-            new[y] = fuse(new.get(x, x))
-        elif _is_identity_table(y):
-            new[y] = inputs[1]
-        elif inputs != y.inputs:
-            new[y] = values.node(y.op, inputs, y.dtype, y.shape, y.attrs, y.label)
-    return [lazy(new.get(y._read(), y._read())) for y in results]
+            new[y] = fuse(new[x])
+        else:
+            new[y] = _without_identity_table(unchanged(y, operands))
+        return new[y]
+
+    return list(map(lazy, rebuild(outputs, {}, make)))
 
 
-def _matches(
-    graph: list[Value], finite: set[Value]
-) -> Iterator[tuple[Value, tuple[Value, Callable[[Value], Value]]]]:
-    """Values that a helper computes, each with the helper's argument and its one operator."""
-    for y in graph:
+def _matches(outputs: list[Value], finite: set[Value]) -> Iterator[tuple[Value, Value, Fuse]]:
+    """Values that one operator can compute, each with that operator's input and the operator."""
+    for y in values.walk(outputs):
         if _is_finite(y, finite):
             finite.add(y)
+        if (bare := _position_without_nan(y)) and bare.inputs[0] in finite:
+            yield y, bare.inputs[0], functools.partial(_repeated, bare)
         if not y.inputs or (x := y.inputs[0]).ndim != 2:
             continue
-        width = x.shape[1]
-        if not isinstance(width, int) or not 0 < width <= _LONGEST.get(x.dtype, 0):
-            continue
-        is_scores = y.op in ("ArgMax", "ReduceMax") and x in finite
-        is_square = y.op == "Mul" and y.inputs[1] is x
-        for helper, fuse in _OF_SCORES * is_scores + _OF_SQUARES * is_square:
-            yield helper(lazy(x))._read(), (x, fuse)
+        if isinstance(width := x.shape[1], int) and 0 < width <= _LONGEST.get(x.dtype, 0):
+            is_scores = y.op == "ReduceMax" and x in finite
+            is_square = y.op == "Mul" and y.inputs[1] is x
+            for helper, fuse in _OF_SCORES * is_scores + _OF_SQUARES * is_square:
+                yield helper(lazy(x))._read(), x, fuse
+
+
+def _position_without_nan(y: Value) -> Value | None:
+    """If `y` is a result of argmax or argmin, its branch for an input that has no NaN."""
+    if y.op == "Output" and y.origin and y.origin.function in ("argmax", "argmin"):
+        bare: Value = y.inputs[0].attrs["else_branch"].outputs[0]
+        return bare
+    return None
+
+
+def _repeated(y: Value, x: Value) -> Value:
+    return emit(y.op, [x], y.dtype, y.shape, **y.attrs)
 
 
 def _is_finite(y: Value, finite: set[Value]) -> bool:
@@ -89,14 +96,16 @@ def _is_finite(y: Value, finite: set[Value]) -> bool:
     return bool(is_safe) and finite.issuperset(y.inputs)
 
 
-def _is_identity_table(y: Value) -> bool:
-    """Whether `y` looks up the winner among the labels 0, 1, 2 and so on."""
-    if y.op not in ("Gather", "GatherElements") or y.inputs[0].data is None:
-        return False
-    table, index = y.inputs[0].data, y.inputs[1]
+def _without_identity_table(y: Value) -> Value:
+    """`y`, or the position of the winner if `y` looks that up among the labels 0, 1, 2..."""
+    if y.op not in ("Gather", "GatherElements") or (table := y.inputs[0].data) is None:
+        return y
+    index = y.inputs[1]
     if index.op == "ArgMax":
         count = index.inputs[0].shape[index.attrs["axis"]]
+    elif index.op == "Cast" and index.inputs[0].dtype == dtypes.bool:
+        count = 2
     else:
-        count = 2 if index.op == "Cast" and index.inputs[0].dtype == dtypes.bool else 0
-    is_known = isinstance(count, int) and count > 0 and index.dtype == y.dtype
-    return is_known and np.array_equal(table, np.arange(int(count)))
+        return y
+    is_identity = isinstance(count, int) and np.array_equal(table, np.arange(count))
+    return index if is_identity and index.dtype == y.dtype else y

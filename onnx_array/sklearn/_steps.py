@@ -188,7 +188,7 @@ class Step:
             table = functools.cache(lambda: make(*args))
             return Route(LOOKUP, lambda X: table()(X))
 
-        # An imputer traces, but to a scatter of some seventy nodes.
+        # An imputer traces, but to a scatter of dozens of nodes.
         if isinstance(self.plain, SimpleImputer) and method == "transform":
             yield looked_up(filling, self.plain.missing_values, rows, answer)
         # skl2onnx has one node for a whole ensemble, where a trace would have one for each tree.
