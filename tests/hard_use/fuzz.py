@@ -118,6 +118,8 @@ def fault(row, structure, leaves, way, also_exported):
             return f"a wrong result: {ours} for {theirs}"
     if also_exported and is_standard:
         model = outcome(exported_with_fixed_sizes, row.function, structure, leaves)
+        if way is odd_argument and isinstance(model, CLEAR_ERRORS):
+            return None  # An argument that has no effect may go unchecked eagerly.
         if is_comparable and (isinstance(model, Exception) or not is_close(model, ours)):
             return f"the model differs: {model!r} for {ours}"
     return None
