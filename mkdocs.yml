@@ -26,6 +26,7 @@ nav:
       - jit.md
       - exporting.md
       - scikit-learn.md
+      - scikit-learn-estimators.md
       - scipy.md
       - dask.md
   - Functions and types:

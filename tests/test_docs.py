@@ -3,13 +3,14 @@
 import re
 import runpy
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^ *```python\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 PROGRAMS = {
-    page.name: "\n".join(BLOCK.findall(page.read_text(encoding="utf-8")))
+    page.name: "\n".join(map(dedent, BLOCK.findall(page.read_text(encoding="utf-8"))))
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 }
 
