@@ -1,7 +1,5 @@
 site_name: onnx_array
-strict: true
 theme:
-  name: material
   font: false
 markdown_extensions:
   - pymdownx.highlight

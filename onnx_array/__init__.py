@@ -42,7 +42,13 @@ from ._ops import methods as _methods
 from ._ops.control import *
 from ._ops.creation import *
 from ._ops.data_types import *
-from ._ops.elementwise import *
+from ._ops.elementwise.arithmetic import *
+from ._ops.elementwise.bitwise import *
+from ._ops.elementwise.comparison import *
+from ._ops.elementwise.complex_parts import *
+from ._ops.elementwise.floating import *
+from ._ops.elementwise.powers import *
+from ._ops.elementwise.transcendental import *
 from ._ops.indexing import *
 from ._ops.info import *
 from ._ops.linear_algebra import *

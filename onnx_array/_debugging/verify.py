@@ -92,7 +92,7 @@ def verify(fn: Callable[..., Any], *examples: Any, tolerance: float | None = Non
     """
     given, form = split(examples)
     arrays = [as_tensor(x)._numpy() for x in given]
-    fn = fn.__wrapped__ if isinstance(fn, Jitted) else fn  # type: ignore[attr-defined]
+    fn = fn.__wrapped__ if isinstance(fn, Jitted) else fn
     call, reference = _flat(fn, form), _flat(on_numpy(fn), form)
     is_independent = not any(isinstance(y, Tensor) for y in reference(*map(np.array, arrays)))
 

@@ -42,7 +42,7 @@ def _skipping_nan(pick: Function) -> Function:
 
 _CALLS: dict[np.ufunc, Function] = {
     ufunc: getattr(ew, name)
-    for name in ew.__all__
+    for name in vars(ew)
     if isinstance(ufunc := getattr(np, name, None), np.ufunc)
 }
 _CALLS |= {
