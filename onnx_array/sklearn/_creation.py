@@ -66,8 +66,9 @@ def traceable_numpy(estimators: Iterable[Any]) -> Iterator[None]:
         for member in vars(holder).values()
     ]
     near = _modules_of(members)
-    spaces = near | _modules_of(member for space in near.values() for member in space.values())
-    places = [(space, key) for space in spaces.values() for key, x in space.items() if x is np]
+    # Copies, because other threads may be adding to these modules.
+    spaces = near | _modules_of(x for space in near.values() for x in space.copy().values())
+    places = [(each, key) for each in spaces.values() for key, x in each.copy().items() if x is np]
     for space, key in places:
         space[key] = _STAND_IN
     try:

@@ -1,9 +1,10 @@
 """A fitted estimator as an ONNX model."""
 
+import functools
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -72,23 +73,20 @@ def export(
     """
     names = _methods(estimator, methods)
     rows, by_column = _examples(X, by_column)
+
+    def traced(sample: Rows) -> tuple[onnx.ModelProto, Step]:
+        root = _rehearsed(estimator, names, sample)
+        inputs = _column_names(rows, estimator) if by_column else ["X"]
+        outputs = functools.partial(_outputs, root, names, check_finite)
+        with _dispatching(), traceable_numpy(step.plain for step in root.tracer.steps.values()):
+            return model_of(outputs, rows, by_column, inputs, opset), root
+
     with _lock, warnings.catch_warnings(action="ignore"), joblib.parallel_config("sequential"):
-        config = sklearn.get_config() | {"array_api_dispatch": False, "assume_finite": False}
-        tracer = Tracer(config, has_scipy=os.environ.get(_SCIPY_FLAG) == "1")
-        root = tracer.add(estimator)
-        _rehearse(root, names, rows)
-        with _dispatching(), traceable_numpy(step.plain for step in tracer.steps.values()):
-            model = model_of(
-                lambda X: _outputs(root, names, X, check_finite),
-                rows,
-                by_column,
-                _column_names(rows, estimator) if by_column else ["X"],
-                opset,
-            )
+        model, root = traced(rows.take(slice(None, None, -(-len(rows) // _REHEARSED_ROWS))))
         if verify:
-            _verify(model, root, rows, by_column)
+            _verify(model, root, rows, by_column, traced)
     for kind, key in _METADATA.items():
-        if steps := dict.fromkeys(call.step.name for call in tracer.calls if call.kind == kind):
+        if steps := {call.step.name: None for call in root.tracer.calls if call.kind == kind}:
             model.metadata_props.add(key=key, value="\n".join(steps))
     return model
 
@@ -142,8 +140,10 @@ def _column_names(rows: Rows, estimator: Any) -> list[str]:
     return [str(name) for name, dtype in zip(names, rows.dtypes, strict=True) if dtype is not None]
 
 
-def _rehearse(root: Step, methods: Sequence[str], rows: Rows) -> None:
-    sample = rows.take(slice(None, None, -(-len(rows) // _REHEARSED_ROWS)))
+def _rehearsed(estimator: Any, methods: Sequence[str], sample: Rows) -> Step:
+    """The estimator as a step, after a run in NumPy that shows each step within its examples."""
+    config = sklearn.get_config() | {"array_api_dispatch": False, "assume_finite": False}
+    root = Tracer(config, has_scipy=os.environ.get(_SCIPY_FLAG) == "1").add(estimator)
     root.tracer.is_rehearsing = True
     for method in methods:
         try:
@@ -155,6 +155,7 @@ def _rehearse(root: Step, methods: Sequence[str], rows: Rows) -> None:
                 f"{method}: {cause(error)}. X must be what {method} takes.{hint}"
             ) from error
     root.tracer.is_rehearsing = False
+    return root
 
 
 @contextmanager
@@ -177,7 +178,7 @@ def _dispatching() -> Iterator[None]:
             os.environ[_SCIPY_FLAG] = before
 
 
-def _outputs(root: Step, methods: Sequence[str], X: Table, check_finite: bool) -> dict[str, Tensor]:
+def _outputs(root: Step, methods: Sequence[str], check_finite: bool, X: Table) -> dict[str, Tensor]:
     root.tracer.calls.clear()
     results = [_one_tensor(root, name, root.call(name, X.copy())) for name in methods]
     guards = [guard for call in root.tracer.calls for guard in call.guards]
@@ -196,7 +197,13 @@ def _one_tensor(root: Step, method: str, y: Table) -> Tensor:
         ) from None
 
 
-def _verify(model: onnx.ModelProto, root: Step, rows: Rows, by_column: bool) -> None:
+def _verify(
+    model: onnx.ModelProto,
+    root: Step,
+    rows: Rows,
+    by_column: bool,
+    retrace: Callable[[Rows], object],
+) -> None:
     session = Session(model, optimize=True)
     is_rough = any(call.kind == SKL2ONNX for call in root.tracer.calls)
     batches = [slice(i, i + _VERIFIED_AT_ONCE) for i in range(0, len(rows), _VERIFIED_AT_ONCE)]
@@ -210,9 +217,15 @@ def _verify(model: onnx.ModelProto, root: Step, rows: Rows, by_column: bool) -> 
             ]
         except ValueError as error:
             faults = [f"{root.name}: {error}"]
-        if faults:
-            raise ExportError(
-                f"export: the model is not the estimator on {len(batch)} of the example rows. "
-                f"{'; '.join(faults)}. Look for randomness, or for Python that reads the number "
-                "of rows; if float32 rounding is the cause and is acceptable, pass verify=False"
-            )
+        if not faults:
+            continue
+        try:
+            # With these rows as its examples, the step at fault is refused by name.
+            retrace(batch)
+        except ExportError as refusal:
+            faults = [str(refusal).removeprefix("export: ")]
+        raise ExportError(
+            f"export: the model is not the estimator on {len(batch)} of the example rows: "
+            f"{'; '.join(faults)}\nLook for randomness, or for Python that reads the number of "
+            "rows. If rounding is the cause and is acceptable, pass verify=False."
+        )

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base import dtypes
 from .._base.dtypes import Array
 from .._ops.creation import asarray
 from .._ops.elementwise import isnan
@@ -13,7 +14,7 @@ from .._ops.lookup import map_values
 from .._ops.manipulation import broadcast_to
 from .._ops.searching import where
 from .._tensor.base import Tensor
-from ._frame import Column, Table, columns_of, matrix_of
+from ._frame import Column, Table, columns_of, matrix_of, side_by_side
 from ._probes import Test, unseen
 from ._rows import Rows, typed
 
@@ -66,16 +67,20 @@ def tabulated(
 
 def filling(
     missing: Any, rows: Rows, transform: Callable[[Rows], Rows]
-) -> Callable[[Table], Tensor]:
+) -> Callable[[Table], Table]:
     """`transform`, if it puts a constant in each column for `missing`, and keeps all else."""
-    is_text = bool(rows.positions("O"))
-    blank = np.array([missing], object if is_text else None)
-    gaps = rows.take(slice(1)).replaced(dict.fromkeys(range(len(rows.names)), blank))
-    answer = asarray(transform(gaps).array)
+    blanks = {
+        i: np.array([missing], object if dtype == dtypes.string else None)
+        for i, dtype in enumerate(rows.dtypes)
+    }
+    answer = transform(rows.take(slice(1)).replaced(blanks))
 
-    def fill(X: Table) -> Tensor:
-        x = rows.as_array(X)
-        marker = str(missing) if is_text else missing
-        return where(isnan(x) if marker != marker else x == marker, answer, x)
+    def filled(x: Tensor, constants: Array | None) -> Tensor:
+        marker = str(missing) if x.dtype == dtypes.string else missing
+        return where(isnan(x) if marker != marker else x == marker, asarray(constants), x)
 
-    return fill
+    if rows.array is not None:
+        return lambda X: filled(rows.as_array(X), answer.array)
+    return lambda X: side_by_side(
+        map(filled, [column.vector for column in columns_of(X)], answer.columns)
+    )

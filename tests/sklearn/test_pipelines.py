@@ -268,3 +268,10 @@ def test_thresholds_at_training_values_that_went_through_rounding():
     rows, target = random.lognormal(size=(1001, 4)), random.normal(size=1001)
     steps = FunctionTransformer(np.log1p), PCA(3), HistGradientBoostingRegressor(max_iter=10)
     checked_export(make_pipeline(*steps).fit(rows, target), rows, 1e-6)
+
+
+def test_an_imputer_of_numbers_and_strings_at_once():
+    frame = X[["port", "age"]]
+    encode = make_column_transformer((OneHotEncoder(), ["port"]), remainder=StandardScaler())
+    imputer = SimpleImputer(strategy="most_frequent").set_output(transform="pandas")
+    checked_export(make_pipeline(imputer, encode).fit(frame), frame)

@@ -75,7 +75,7 @@ def test_the_whole_model_is_compared_at_two_batch_sizes():
 
     many = np.tile(X, (5, 1))
     for size in (1, len(many)):
-        with pytest.raises(ExportError, match=f"not the estimator on {size} of the example rows"):
+        with pytest.raises(ExportError, match=f"on {size} of the example rows: step 'mine'"):
             export(pipeline(size), many)
     export(pipeline(1), X, verify=False)
 
