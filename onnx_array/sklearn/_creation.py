@@ -1,7 +1,8 @@
 """NumPy's functions that make arrays, for code that is being traced.
 
 `np.log(x)` asks `x` what to do, but `np.asarray(x)` and `np.zeros((n, 3))` ask nobody. So while an
-estimator is traced, its own modules see a NumPy in which these return tensors.
+estimator is traced, its own modules see a NumPy in which these return tensors, and a `len` that can
+return a dynamic size.
 """
 
 import inspect
@@ -17,7 +18,8 @@ import sklearn
 from .._integrations.functions import array_function
 from .._ops.creation import zeros
 from .._tensor.convert import is_symbolic
-from ._frame import without_frames
+from .._tensor.lazy import LazyTensor
+from ._frame import Frame, without_frames
 
 _CREATORS = ("arange", "array", "asanyarray", "asarray", "empty", "full", "ones", "zeros")
 #: Their modules expect NumPy itself.
@@ -37,6 +39,10 @@ def _following_its_argument(create: Callable[..., Any]) -> Callable[..., Any]:
         return array_function(zeros(()), create, (), without_frames(args), options)
 
     return call
+
+
+def _len(x: Any, /) -> Any:
+    return x.shape[0] if isinstance(x, (Frame, LazyTensor)) and x.shape else len(x)
 
 
 class _Columns:
@@ -69,13 +75,18 @@ def traceable_numpy(estimators: Iterable[Any]) -> Iterator[None]:
     # Copies, because other threads may be adding to these modules.
     spaces = near | _modules_of(x for space in near.values() for x in space.copy().values())
     places = [(each, key) for each in spaces.values() for key, x in each.copy().items() if x is np]
+    with_builtin_len = [space for space in near.values() if "len" not in space]
     for space, key in places:
         space[key] = _STAND_IN
+    for space in with_builtin_len:
+        space["len"] = _len
     try:
         yield
     finally:
         for space, key in places:
             space[key] = np
+        for space in with_builtin_len:
+            del space["len"]
 
 
 def _modules_of(members: Iterable[Any]) -> dict[int, dict[str, Any]]:

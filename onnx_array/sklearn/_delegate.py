@@ -96,9 +96,7 @@ class Delegate:
             import skl2onnx
             from skl2onnx.common import data_types, exceptions
         except ImportError:
-            raise ImportError(
-                "skl2onnx is not installed: pip install 'onnx-array[skl2onnx]'"
-            ) from None
+            raise ImportError("skl2onnx is not installed: pip install skl2onnx") from None
 
         estimator = _prepared(self._estimator, inputs)
         kinds = {

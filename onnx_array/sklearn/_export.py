@@ -206,7 +206,7 @@ def _verify(
 ) -> None:
     session = Session(model, optimize=True)
     is_rough = any(call.kind == SKL2ONNX for call in root.tracer.calls)
-    batches = [slice(i, i + _VERIFIED_AT_ONCE) for i in range(0, len(rows), _VERIFIED_AT_ONCE)]
+    batches = np.split(np.arange(len(rows)), range(_VERIFIED_AT_ONCE, len(rows), _VERIFIED_AT_ONCE))
     for batch in map(rows.take, [*batches, np.zeros(1 if len(rows) > 1 else 3, int)]):
         try:
             results = session.run(batch.feeds_like(rows, by_column))

@@ -2,8 +2,10 @@
 
 import os
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,7 +118,7 @@ def test_unions_searches_and_nested_pipelines():
         n_jobs=2,
     )
     pipeline = Pipeline([("u", make_pipeline(union)), ("p", "passthrough"), ("c", classifier())])
-    with sklearn.utils.parallel.joblib.parallel_config("sequential"):
+    with joblib.parallel_config("sequential"):
         search = GridSearchCV(pipeline, {"c__pca__n_components": [2, 3]}, cv=2).fit(X, y)
         assert not metadata(checked_export(search, X))
 
@@ -168,7 +170,7 @@ class Winsorizer(TransformerMixin, BaseEstimator):
 
     def transform(self, X):
         X = np.asarray(X, dtype=float)
-        out = np.zeros((X.shape[0], 2 * X.shape[1]))
+        out = np.zeros((len(X), 2 * X.shape[1]))
         out[:, ::2] = np.clip(X, self.low_, self.high_)
         out[:, 1::2] = self.high_ < X
         return np.c_[out, np.log1p(np.abs(X[:, 0]))]
@@ -210,8 +212,8 @@ class Centroids:
 )
 def test_users_own_estimators(estimator):
     assert not metadata(checked_export(estimator.fit(X, y), X))
-    assert np.__name__ == "numpy"
-    assert np.asarray is np._core.asarray
+    assert np is sys.modules["numpy"]
+    assert "len" not in globals()
 
 
 def test_rows_with_more_axes():
@@ -277,7 +279,7 @@ def test_without_scipys_flag_and_without_skl2onnx(tmp_path):
     output = run_python("-c", WITHOUT_THE_FLAG, cwd=tmp_path)
     assert output.count('os.environ["SCIPY_ARRAY_API"] = "1"') == 1
     assert "DecisionTreeClassifier cannot export predict" in output
-    assert "pip install 'onnx-array[skl2onnx]'" in output
+    assert "pip install skl2onnx" in output
 
 
 def test_a_pinned_opset():
