@@ -10,6 +10,7 @@ import hashlib
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from typing import Any, Protocol, TypeAlias, cast
 import numpy as np
 
 from .errors import TracingError
+from .modules import is_users
 from .scalars import Symbolic
 
 _LONGEST_KEY = 200
@@ -72,6 +74,13 @@ class Dim(Symbolic):
         return self._spell("text")
 
     def __hash__(self) -> int:
+        # A set of numbers would miss this size without asking whether it equals one. Libraries,
+        # this one included, hash sizes only to tell them from each other.
+        if is_users(sys._getframe(1).f_globals.get("__name__", "")):
+            raise TracingError(
+                f"{self} is not known until the model runs, so it cannot be looked up in a set or "
+                "dict. Compare it with == or `in` a tuple, or give the placeholder a fixed size"
+            )
         return hash(self.key)
 
     def __add__(self, other: Any) -> Any:
@@ -241,6 +250,15 @@ def if_simple(size: Size) -> Size | None:
     """`size`, unless it is too involved to help: a long chain of slices would grow it forever."""
     weight = sum(atom.weight for atoms in terms_of(size) for atom in atoms)
     return size if weight <= _SIMPLE_WEIGHT else None
+
+
+def may_overflow(size: Size) -> bool:
+    """Whether arrays that fit in memory can take `size` beyond int64, where Python goes on."""
+    return any(
+        atoms.count(atom) > 2 or abs(factor) > 2**32
+        for atoms, factor in terms_of(size).items()
+        for atom in atoms
+    )
 
 
 def sole_atom(size: Size) -> Atom | None:

@@ -10,6 +10,7 @@ from .._base.dtypes import DTypeLike
 from .._base.scalars import Symbolic
 from .._graph.shapes import Axes, axis_of
 from .._tensor.base import Tensor
+from .._tensor.views import Part
 from . import elementwise as ew
 from . import indexing, manipulation, searching, sorting, statistical, utility
 from .data_types import astype
@@ -193,6 +194,26 @@ def fill(self: Tensor, value: Any) -> None:
     self[...] = value
 
 
+def real(self: Tensor) -> Tensor:
+    """A view of the real part."""
+    dtypes.require_kind(self.dtype, "biufc")
+    return self._view(Part(is_imaginary=False)) if self.dtype.kind == "c" else self
+
+
+def imag(self: Tensor) -> Tensor:
+    """A view of the imaginary part. That of a real tensor is zero."""
+    return self._view(Part(is_imaginary=True)) if self.dtype.kind == "c" else ew.imag(self)
+
+
+def _assignable(part: Callable[[Tensor], Tensor]) -> property:
+    def assign(self: Tensor, value: Any) -> None:
+        if part is imag and self.dtype.kind != "c":
+            raise TypeError(f"imag: a {self.dtype} tensor has no imaginary part to set")
+        part(self)[...] = value
+
+    return property(part, assign)
+
+
 def _divmod(x1: Any, x2: Any) -> Any:
     return ew.floor_divide(x1, x2), ew.remainder(x1, x2)
 
@@ -210,8 +231,8 @@ def bind() -> None:
         "__setitem__": setitem,
         "T": property(transpose),
         "mT": property(matrix_transpose),
-        "real": property(ew.real),
-        "imag": property(ew.imag),
+        "real": _assignable(real),
+        "imag": _assignable(imag),
         "conjugate": ew.conj,
         "cumsum": _running(statistical.cumulative_sum),
         "cumprod": _running(statistical.cumulative_prod),

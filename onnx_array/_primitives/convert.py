@@ -14,7 +14,7 @@ from .casts import cast
 from .elementwise import binary, compare, unary, where
 from .emit import constant, pair, parts
 from .movement import expand
-from .sizes import number_value, require
+from .sizes import float_value, number_value, require
 
 _INT64 = np.iinfo(np.int64)
 
@@ -104,6 +104,8 @@ def scalar_value(scalar: Any, dtype: DType) -> Value:
     """A Python or symbolic scalar as a 0-d value."""
     if not isinstance(scalar, Symbolic):
         return constant(scalar_array(scalar, dtype))
+    if isinstance(scalar, Dim) and dims.may_overflow(scalar) and dtypes.kind(dtype) in "fc":
+        return convert(float_value(scalar), dtype)
     value = number_value(scalar)
     if isinstance(scalar, Dim) and dtypes.kind(dtype) in "iu":
         for fits in range_conditions(scalar, dtype):

@@ -5,6 +5,7 @@ from typing import Any
 
 from .._base import dims, dtypes
 from .._base.dims import Atom, Condition, Dim, Shape, Size
+from .._base.dtypes import DType
 from .._base.scalars import Scalar
 from .._graph import values
 from .._graph.values import Value
@@ -25,13 +26,34 @@ def axis_length(x: Value, axis: int) -> Value:
 
 def size_value(size: Size) -> Value:
     """`size` as a 0-d int64 value."""
+    exact = _polynomial(size, dtypes.int64)
+    if not dims.may_overflow(size):
+        return exact
+    message = f"{size} does not fit in int64; compute it in floats, as in (n * 1.0) ** 3"
+    return check(exact, _fits_int64(size), OverflowError, message)
+
+
+def _polynomial(size: Size, dtype: DType) -> Value:
     terms = []
     for atoms, factor in dims.terms_of(size).items():
-        factors = [_atom_value(atom) for atom in atoms]
+        factors = [cast(_atom_value(atom), dtype) for atom in atoms]
         if factor != 1 or not atoms:
-            factors.append(ints(factor))
+            wrapped = (factor + 2**63) % 2**64 - 2**63
+            factors.append(constant(wrapped if dtype == dtypes.int64 else factor, dtype))
         terms.append(functools.reduce(functools.partial(binary, "Mul"), factors))
     return functools.reduce(functools.partial(binary, "Add"), terms)
+
+
+def _fits_int64(size: Size) -> Value:
+    return compare("Less", unary("Abs", _polynomial(size, dtypes.float64)), constant(2.0**63))
+
+
+def float_value(number: Any) -> Value:
+    """A Python or symbolic number as a 0-d float64 value, also if it is beyond int64."""
+    if not (isinstance(number, Dim) and dims.may_overflow(number)):
+        return cast(number_value(number), dtypes.float64)
+    exact = cast(_polynomial(number, dtypes.int64), dtypes.float64)
+    return where(_fits_int64(number), exact, _polynomial(number, dtypes.float64))
 
 
 def _atom_value(atom: Atom) -> Value:
@@ -96,7 +118,7 @@ def number_value(number: Any) -> Value:
         if waiting := [x for x in last.args if _is_computed(x) and x not in made]:
             pending += waiting
             continue
-        args = [cast(number_value(x), dtypes.float64) for x in pending.pop().args]
+        args = list(map(float_value, pending.pop().args))
         made[last] = value = unary(last.op, *args) if len(args) == 1 else binary(last.op, *args)
         kept.append(value)
     return made[number]

@@ -1,4 +1,4 @@
-"""The four ways to view a tensor. Each applies to a buffer and to a graph value alike."""
+"""The five ways to view a tensor. Each applies to a buffer and to a graph value alike."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ from .._base.dims import Dim, Shape, is_static
 from .._base.dtypes import Array
 from .._graph.values import Value
 from .._primitives import indexing, movement
+from .._primitives.emit import pair
 
 
 class View:
@@ -21,7 +22,7 @@ class View:
         return False
 
     def keeps_order(self) -> bool:
-        """Whether the view of a C-contiguous buffer is surely C-contiguous."""
+        """Whether the view of a buffer with evenly spaced elements surely has them too."""
         return False
 
     def of_array(self, array: Array) -> Array:
@@ -125,3 +126,23 @@ class Broadcast(View):
 
     def of_value(self, x: Value) -> Value:
         return movement.expand(x, self.shape)
+
+
+@dataclass(slots=True)
+class Part(View):
+    """The real or the imaginary part of a complex tensor."""
+
+    is_imaginary: bool
+
+    def keeps_order(self) -> bool:
+        return True
+
+    def of_array(self, array: Array) -> Array:
+        return array.imag if self.is_imaginary else array.real
+
+    def of_value(self, x: Value) -> Value:
+        return x.inputs[self.is_imaginary]
+
+    def write_back(self, x: Value, new: Value) -> Value:
+        real, imag = x.inputs
+        return pair(real, new) if self.is_imaginary else pair(new, imag)

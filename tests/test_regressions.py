@@ -1,0 +1,66 @@
+"""Programs that once gave a wrong answer. Each stands for a kind of fault."""
+
+import numpy as np
+import pytest
+
+import onnx_array as xp
+
+from .routes import assert_same, exported, jitted
+
+
+def test_writes_reach_a_complex_tensor_through_its_parts(route):
+    def program(z):
+        imag = z.imag
+        z.real[1:] = 7
+        z.imag += 1
+        z[0] = 2j
+        z.real.real[2] *= 2
+        return z, imag
+
+    z = np.array([1 + 2j, 3 + 4j, 5 + 6j])
+    assert_same(route(program, z), program(z.copy()))
+
+
+def test_a_real_tensor_has_no_imaginary_part_to_set():
+    with pytest.raises(TypeError, match="no imaginary part"):
+        xp.ones(2).imag = 1
+
+
+@pytest.mark.parametrize(
+    "is_listed", [lambda x: x.shape[0] in {1, 2}, lambda x: {(2,): True}.get(x.shape)]
+)
+def test_a_dynamic_size_is_not_silently_missed_in_a_set_or_dict(is_listed):
+    def program(x):
+        return x if is_listed(x) else -x
+
+    function = xp.jit(program)
+    for x in (np.ones(3), np.ones(2)):
+        assert_same(function(x), program(x))
+    with pytest.raises(xp.TracingError, match="set or dict"):
+        exported(program, np.ones(2))
+
+
+@pytest.mark.parametrize("length", [5, 3_000_000])
+def test_products_of_sizes_go_beyond_int64_as_in_python(route, length):
+    def program(x):
+        n = x.shape[0]
+        kurtosis_factor = n * (n + 1) / ((n - 1) * (n - 2) * (n - 3))
+        return x[:1] * kurtosis_factor, x[:1] / n**4, x[:1] * (n * 10**20)
+
+    x = np.ones(length, np.float32)
+    assert_same(route(program, x), program(x), ulps=2)
+
+
+@pytest.mark.parametrize("run", [jitted, exported])
+def test_an_integer_made_of_sizes_does_not_wrap(run):
+    def program(x):
+        return xp.asarray(x.shape[0] ** 5 // 6)
+
+    assert run(program, np.ones(6000)) == 6000**5 // 6
+    with pytest.raises(Exception, match=r"does not fit in int64|too large"):
+        run(program, np.ones(7000))
+
+
+def test_rounding_a_size_shows_the_way_out():
+    with pytest.raises(xp.TracingError, match="n \\* 4 // 5"):
+        exported(lambda x: x[: round(x.shape[0] * 0.8)], np.ones(5))
