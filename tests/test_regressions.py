@@ -1,5 +1,7 @@
 """Programs that once gave a wrong answer. Each stands for a kind of fault."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -64,3 +66,28 @@ def test_an_integer_made_of_sizes_does_not_wrap(run):
 def test_rounding_a_size_shows_the_way_out():
     with pytest.raises(xp.TracingError, match="n \\* 4 // 5"):
         exported(lambda x: x[: round(x.shape[0] * 0.8)], np.ones(5))
+
+
+def test_a_number_from_a_branch_has_one_dtype_in_both_modes():
+    def program(x):
+        return xp.cond(x > 0, lambda: x, lambda: 0)
+
+    assert program(xp.asarray(-1.0, dtype=xp.float32)).dtype == xp.int64
+    with pytest.raises(TypeError, match=r"float32\[\] and int64\[\]"):
+        jitted(program, np.float32(-1))
+
+
+def test_python_rounds_a_tensor_as_it_does_a_numpy_scalar():
+    mean = xp.mean(xp.asarray([1.0, 2.0, 2.0]))
+    assert round(mean) == 2 and type(round(mean)) is int
+    assert round(mean, 2) == 1.67
+
+
+def test_a_loaded_model_can_be_listed():
+    model = xp.export(lambda x: x * 2, xp.placeholder(("N",), xp.float32))
+    assert xp.listing(xp.load(model)) == xp.listing(model)
+
+
+def test_pickling_a_lazy_tensor_shows_the_way_out():
+    with pytest.raises(xp.TracingError, match="export"):
+        pickle.dumps(xp.placeholder(("N",), xp.float32))

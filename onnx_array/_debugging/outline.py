@@ -14,6 +14,7 @@ from .._base import dtypes, trees
 from .._base.dtypes import Array
 from .._graph import values
 from .._graph.values import ABSENT, Subgraph, Value
+from .._programs.models import Model
 from .._programs.tracing import leaf_names
 from .._tensor.base import Tensor
 
@@ -52,6 +53,8 @@ def outline(source: Any) -> Outline:
     """The graph of a model, of a model's file, or of a tensor or a tuple or dict of them."""
     if isinstance(source, (str, os.PathLike)):
         source = onnx.load(source, load_external_data=False)
+    if isinstance(source, Model):
+        source = source._engine.stored.model
     if isinstance(source, onnx.ModelProto):
         return _of_graph(onnx.shape_inference.infer_shapes(source, data_prop=True).graph, {})
     tensors = trees.flatten(source)[0]

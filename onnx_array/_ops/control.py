@@ -122,9 +122,10 @@ def cond(
         return _read(first[0])
 
     def otherwise(_: object) -> list[Value]:
-        return _read(
-            _matched(false_fun(*_copies(form, given)), first[0], first[1], "cond: the branches")
-        )
+        # A Python scalar keeps its default dtype, as it does when this branch runs alone, eagerly.
+        leaves, structure = _split(false_fun(*_copies(form, given)))
+        result = trees.unflatten(structure, leaves)
+        return _read(_matched(result, first[0], first[1], "cond: the branches"))
 
     (yes, like), (no, _) = control.trace_body(then), control.trace_body(otherwise)
     results = control.branch(value_in(condition, dtypes.bool), yes, no, like)

@@ -156,6 +156,9 @@ class Tensor:
             raise TypeError(f"only an integer tensor is an index, not a {self.dtype} one")
         return operator.index(self._scalar())
 
+    def __round__(self, decimals: int | None = None, /) -> int | Tensor:
+        return int(self.round()) if decimals is None else self.round(decimals)
+
     def __len__(self) -> int:
         if not self.ndim:
             raise TypeError("a 0-d tensor has no length and cannot be iterated over")

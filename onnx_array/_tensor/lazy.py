@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from .._base import dims, dtypes
 from .._base.dims import DynamicShape, Shape
@@ -120,6 +121,11 @@ class LazyTensor(Tensor):
             (array,) = Program([], [value]).run([])
         array.flags.writeable = False
         return array
+
+    def __reduce__(self) -> NoReturn:
+        raise TracingError(
+            "a lazy tensor cannot be pickled; pickle the model from export, or a jit function"
+        )
 
     def __repr__(self) -> str:
         return f"LazyTensor(shape={self.shape}, dtype={dtypes.name(self.dtype)})"
