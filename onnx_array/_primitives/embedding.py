@@ -132,16 +132,11 @@ class _Reader:
             if node.op_type == "Shape" and is_sure and (y := _known_shape(node, inputs[0])):
                 return [y]
         if upgrades.is_outdated(node, opset):
-            fed = dict(zip(node.input, inputs, strict=True))
-            given = ChainMap({name: foreign.type_of(x) for name, x in fed.items()}, types)
-            graph = upgrades.upgraded(node, opset, given)
-            del graph.input[:]
-            for info in graph.output:
-                info.ClearField("type")
-            for each in graph.node:
-                each.device_configurations.extend(node.device_configurations)
-            self.graph(graph, inner := ChainMap(fed), types, DEFAULT_OPSET)
-            return [inner.get(name, ABSENT) for name in node.output]
+            graph = upgrades.upgraded(node, opset, list(map(foreign.type_of, inputs)))
+            inner = ChainMap({f"x{i}": x for i, x in enumerate(inputs)})
+            known = {f"y{i}": types[name] for i, name in enumerate(node.output) if name in types}
+            self.graph(graph, inner, ChainMap(known), DEFAULT_OPSET)
+            return [inner.get(f"y{i}", ABSENT) for i in range(len(node.output))]
         attrs = {each.name: self.attribute(each, names, types) for each in node.attribute}
         attrs["@opset"] = opset if node.domain else max(opset, DEFAULT_OPSET)
         if _RANDOM.fullmatch(node.op_type):

@@ -19,6 +19,7 @@ from .._runtime.session import (
 )
 from .._tensor.base import Tensor
 from .._tensor.containers import as_tensors, from_value
+from .._tensor.eager import EagerTensor
 from .._tensor.registry import composite
 from .files import read_model
 from .parameters import Parameters, as_feed, is_lazy
@@ -67,10 +68,12 @@ class Model:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """The outputs for these inputs."""
+        if kwargs and kwargs.keys() == set(rest := self.input_names[len(args) :]):
+            args, kwargs = (*args, *map(kwargs.get, rest)), {}
         signature: tuple[Any, ...] = ()
         for x in args:
             if type(x) is not np.ndarray:
-                return _model(self, args, kwargs, None)
+                return self._call_on_others(args, kwargs)
             signature += x.dtype, x.shape
         if kwargs or recording.get():
             return _model(self, args, kwargs, None)
@@ -78,6 +81,12 @@ class Model:
             results = run(args)
             return results[0] if len(results) == 1 else tuple(results)
         return _model(self, args, kwargs, signature)
+
+    def _call_on_others(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if kwargs or recording.get() or not all(type(x) is EagerTensor for x in args):
+            return _model(self, args, kwargs, None)
+        results = self(*[x._array for x in args])
+        return tuple(map(as_tensors, results)) if type(results) is tuple else as_tensors(results)
 
 
 @composite

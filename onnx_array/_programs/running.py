@@ -115,20 +115,18 @@ class Engine:
         ):
             return None
         declared = {x.name: declared_shape(x.type) for x in self.stored.model.graph.input}
-        rows: dict[int, Size] = {}
-        shapes = {}
-        for name, array in feeds.items():
-            shape: list[Size] = list(array.shape)
-            if shape and not isinstance((declared[name] or [None])[0], int):
-                shape[0] = rows.setdefault(len(array), dims.named(f"N{len(rows)}"))
-            shapes[name] = tuple(shape)
+        shapes = _general_shapes(feeds, declared)
+        batches = [
+            len(feeds[name]) for name, shape in shapes.items() if not dims.is_static(shape[:1])
+        ]
+        if max(batches, default=0) < 2:
+            return None
         key = repr(shapes)
         if key not in self._programs:
             self._programs.put(key, self._program(feeds, shapes, declared))
         program = self._programs[key]
         if program and (run := program.runner(arrays)) is not program.run_whole:
             return run
-        self._programs[key] = None
         return None
 
     def _program(
@@ -153,3 +151,21 @@ class Engine:
         except (*USER_ERRORS, RuntimeError):
             # A model that cannot be embedded may still run as it stands.
             return None
+
+
+def _general_shapes(
+    feeds: Mapping[str, Array], declared: Mapping[str, Sequence[int | str | None] | None]
+) -> dict[str, dims.Shape]:
+    """The shapes with a name for each size that may change. Equally many rows have one name."""
+    rows: dict[int, Size] = {}
+    shapes = {}
+    for name, array in feeds.items():
+        words = declared[name] or (None, *array.shape[1:])[: array.ndim]
+        shape = [
+            word if isinstance(word, int) else dims.named(f"#{word or (name, axis)}")
+            for axis, word in enumerate(words)
+        ]
+        if shape and not isinstance(shape[0], int):
+            shape[0] = rows.setdefault(len(array), shape[0])
+        shapes[name] = tuple(shape)
+    return shapes

@@ -153,18 +153,21 @@ ESTIMATORS = [
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda each: type(each).__name__)
 def test_a_large_batch_runs_in_blocks(estimator, monkeypatch):
-    x = floats(20_000, 4)
+    x = floats(100_000, 4)
     estimator.fit(x[:60], np.arange(60) % 4)
     options = {"zipmap": False} if hasattr(estimator, "classes_") else None
     proto = to_onnx(estimator, x[:1], options=options)
     runs = spy(monkeypatch, BlockRunner, "run")
-    assert_same(xp.load(proto)(x), plain_session(proto)(x), atol=1e-5)
+    model = xp.load(proto)
+    for rows in x[:5000], x:
+        runs.clear()
+        assert_same(model(rows), plain_session(proto)(rows), atol=1e-5)
     assert len(runs) == 1
 
 
 def test_a_model_that_mixes_rows_is_right_on_a_large_batch():
     model = parse("(float[N, 4] x) => (float[N, 4] y) { y = Softmax<axis=0>(x) }")
-    x = floats(20_000, 4)
+    x = floats(100_000, 4)
     assert_same(xp.load(model)(x), plain_session(model)(x)[0], ulps=8)
 
 
