@@ -15,7 +15,7 @@ def test_cond_closes_over_tensors_and_returns_trees(route, sign):
     def function(x):
         total = xp.sum(x)
         return xp.cond(
-            total > 0, lambda y: {"a": y * total, "b": total * 1j}, lambda y: {"b": 0, "a": -y}, x
+            total > 0, lambda y: {"a": y * total, "b": total * 1j}, lambda y: {"b": 0j, "a": -y}, x
         )
 
     x = sign * np.array([1.0, 2.0])
