@@ -36,7 +36,7 @@ CASES = {
     rewrites.nested_concat: (lambda x: xp.concat([xp.concat([x, -x]), x]), "Concat", 0),
     rewrites.slice_of_concat: (by_columns, "Slice", 0),
     rewrites.division_by_a_power_of_two: (lambda x: x / -4 + x / 0.5 + x / 3, "Div", 0),
-    rewrites.softmax: (softmax, "ReduceL1", 6),
+    rewrites.softmax: (softmax, "Abs", 6),
 }
 
 

@@ -213,7 +213,10 @@ def _matmul(node: Value, position: int, axis: int) -> Cut | None:
 
 @_rule("Gemm")
 def _gemm(node: Value, position: int, axis: int) -> Cut | None:
-    if position or axis != node.attrs.get("transA", 0):
+    inner = 1 - node.attrs.get("transA", 0), node.attrs.get("transB", 0)
+    if position < 2 and axis == inner[position]:
+        return Cut([None], inner, "ReduceSum") if len(node.inputs) == 2 else None
+    if position:
         return None
     return Cut([0], [axis, None, *[aligned(bias, 0, 2) for bias in node.inputs[2:]]])
 

@@ -38,6 +38,13 @@ def getitem(x: Tensor, key: Any, /) -> Tensor:
             pass  # The general path finds the words, or deals with symbolic bounds.
         else:
             return eager(found if type(found) is np.ndarray else np.array(found, x._array.dtype))
+    if type(key) is EagerTensor and type(x) is EagerTensor and not recording.get():
+        index = key._array
+        if 0 < index.ndim <= x._array.ndim and index.dtype.kind in "bi":
+            try:
+                return _gather_leading(x, key)
+            except USER_ERRORS:
+                pass  # The general path finds the words.
     return _indexing(x, key)
 
 
@@ -58,6 +65,11 @@ def _gather(x: Tensor, indices: Sequence[Tensor], axes: Sequence[int], in_front:
     return lazy(
         indexing.select_many(x._read(), [index._read() for index in indices], axes, in_front)
     )
+
+
+@operation
+def _gather_leading(x: Tensor, index: Tensor) -> Tensor:
+    return _gather(x, [index], [0], False)
 
 
 def setitem(x: Tensor, key: Any, value: Any, /) -> None:

@@ -1,13 +1,14 @@
 """Running a graph on large input in blocks of rows, which stay in the processor's cache."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from .._base import dims, dtypes
-from .._base.dtypes import Array
+from .._base.dtypes import Array, DType
 from .._graph import values
 from .._graph.values import Value
 from .._runtime import threads
@@ -84,18 +85,18 @@ class _Step:
         fed += [stage.rows] if stage.rows and self.counts_rows else []
         self.session = start(fed, results, self.is_pass)
         #: Each shape in a block, with the bytes of an element.
-        self.footprints = {(repr(x.shape), x.dtype): (x.shape, x.dtype.itemsize) for x in order}
+        self.footprints = {(shape_key(x), x.dtype): (x.shape, x.dtype.itemsize) for x in order}
         self.most_held = _most_held(order)
         #: The values that no later step needs.
         self.spent: list[tuple[Value, bool]] = []
 
     def run(self, feeds: list[Array], sizes: Mapping[str, int], count: int) -> list[Array]:
         if not self.is_pass:
-            return self.session.run(feeds)
+            return run_once(self.session, feeds, [port.value for port in self.outputs], sizes)
         rows = self.block_rows(sizes, count)
         blocks = -(-count // rows)
         results = [
-            np.empty([blocks] * port.is_partial + _lengths(port.value.shape, sizes), port.own.dtype)
+            _empty([blocks] * port.is_partial + _lengths(port.value.shape, sizes), port.own.dtype)
             for port in self.outputs
         ]
         for i, port in enumerate(self.inputs):
@@ -125,7 +126,7 @@ class _Step:
         row_bytes, shared_bytes = 1, 0
         for shape, itemsize in self.footprints.values():
             others = [n for n in shape if not dims.same(n, BLOCK)]
-            known = [n for n in others if all(atom.key in sizes for atom in dims.atoms_of(n))]
+            known = [n for n in others if _is_known(n, sizes)]
             size = itemsize * math.prod(_lengths(known, sizes))
             if len(others) < len(shape):
                 row_bytes = max(row_bytes, size)
@@ -144,6 +145,32 @@ class _Step:
         )
         blocks = -(-count // max(1, budget // row_bytes))
         return -(-count // (blocks + blocks % 2))
+
+
+def run_once(
+    session: Session, feeds: Sequence[Array], outputs: Sequence[Value], sizes: Mapping[str, int]
+) -> list[Array]:
+    """Run in one piece. NumPy allocates the results if it can, as it asks for huge pages."""
+    if not all("@type" not in y.attrs and all(_is_known(n, sizes) for n in y.shape) for y in outputs):
+        return session.run(feeds)
+    results = [_empty(_lengths(y.shape, sizes), y.dtype) for y in outputs]
+    session.writer()(feeds, results)
+    return results
+
+
+def shape_key(x: Value) -> tuple[object, ...]:
+    """Tells the shape of `x` from others, without asking a trace about sizes."""
+    return tuple([n if isinstance(n, int) else n.key for n in x.shape])
+
+
+def _empty(shape: list[int], dtype: DType) -> Array:
+    if min(shape, default=0) >= 0 and math.prod(shape) * dtype.itemsize > sys.maxsize:
+        raise MemoryError(f"a result of shape {tuple(shape)} does not fit in memory")
+    return np.empty(shape, dtype)
+
+
+def _is_known(size: dims.Size, sizes: Mapping[str, int]) -> bool:
+    return all(atom.key in sizes for atom in dims.atoms_of(size))
 
 
 def _most_held(order: list[Value]) -> int:

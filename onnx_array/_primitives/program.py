@@ -12,18 +12,18 @@ from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
 from .._runtime.cache import Cache
 from .._runtime.session import Providers, Session, is_cpu
-from .blocks import BlockRunner
+from .blocks import BlockRunner, run_once, shape_key
 from .boundary import make_model, pack_array, packed, unpack_array
 from .movement import transpose
 from .stages import cost, split_into_stages, with_sizes_apart
 
 Run: TypeAlias = Callable[[Sequence[Array]], list[Array]]
 
-#: Input in which no array has more elements than this always runs in one piece.
+#: A graph in which no value has more elements than this always runs in one piece.
 LARGE = 2**14
 #: Blocks and threads pay from this much work on, counted in additions.
 _LEAST_WORK = 2**20
-_MOST_PLANS = 8
+_MOST_PLANS, _MOST_SHAPES = 8, 32
 
 
 class Program:
@@ -56,8 +56,21 @@ class Program:
         self.run_whole = self._on_complex(whole)
         #: Whether `run_whole` only calls `session.run`.
         self.is_plain = not (is_endless or self._has_complex)
-        work = sum(map(cost, everything)) * (is_cpu(providers) and not is_endless)
-        self._most_elements = max(LARGE, _LEAST_WORK // work) if work else math.inf
+        self._most_elements: float = max(LARGE, _LEAST_WORK // (1 + sum(map(cost, everything))))
+        if is_endless or not is_cpu(providers):
+            self._most_elements = math.inf
+        #: The numbers of elements that the values have.
+        shapes = {shape_key(x): x.shape for x in everything if x.data is None}
+        self._counts = list(map(dims.size_of, shapes.values()))
+        #: By key, the positions of the inputs that hold a size of an output.
+        self._numbers = {
+            atom.key: self._inputs.index(atom.args[0])
+            for y in self._outputs
+            for size in y.shape
+            for atom in dims.atoms_of(size)
+            if atom.kind == "value" and atom.args[1] is None and atom.args[0] in self._inputs
+        }
+        self._runners: Cache[Run] = Cache(_MOST_SHAPES)
         #: The positions of the matrices that are only multiplied, and so may come transposed.
         others = {x for y in everything if y.op not in ("MatMul", "Shape") for x in y.inputs}
         self._factors = [i for i, x in enumerate(self._inputs) if x.ndim == 2 and x not in others]
@@ -65,25 +78,45 @@ class Program:
 
     def run(self, arrays: Sequence[Array]) -> list[Array]:
         """The outputs."""
+        bound = 1
         for array in arrays:
-            if array.size > self._most_elements:
-                return self.runner(arrays)(arrays)
-        return self.run_whole(arrays)
+            bound *= array.size or 1
+        if bound <= self._most_elements and not self._numbers:
+            return self.run_whole(arrays)
+        key = (*[array.shape for array in arrays], *[int(arrays[i]) for i in self._numbers.values()])
+        if (run := self._runners.get(key)) is None:
+            run = self._runners.put(key, self.runner(arrays))
+        return run(arrays)
 
     def runner(self, arrays: Sequence[Array]) -> Run:
         """The function that computes the outputs for arrays of these shapes."""
-        if all(array.size <= self._most_elements for array in arrays):
-            return self.run_whole
-        sizes = read_sizes(self._inputs, arrays)
+        sizes = self._sizes(arrays)
         if sizes is None:
             return self.run_whole
+        known = [n for n in self._counts if all(atom.key in sizes for atom in dims.atoms_of(n))]
+        if all(dims.evaluate(n, sizes) <= self._most_elements for n in known):
+            return self.run_whole
+        return self._run_large
+
+    def _sizes(self, arrays: Sequence[Array]) -> dict[str, int] | None:
+        sizes = read_sizes(self._inputs, arrays)
+        numbers = {key: int(arrays[i]) for key, i in self._numbers.items()}
+        return None if sizes is None else sizes | numbers
+
+    def _run_large(self, arrays: Sequence[Array]) -> list[Array]:
+        return self._on_complex(self._run_packed)(arrays)
+
+    def _run_packed(self, arrays: Sequence[Array]) -> list[Array]:
+        sizes = self._sizes(arrays)
+        assert sizes is not None
         turned = tuple(i for i in self._factors if _is_transposed(arrays[i]))
+        bases = [array.T if i in turned else array for i, array in enumerate(arrays)]
         leading = {
             size.key: sizes[size.key]
             for i, x in enumerate(self._inputs)
             if x.ndim and isinstance(size := x.shape[i in turned], dims.Dim)
         }
-        count = self._count_rows(_turn(arrays, turned), sizes, leading)
+        count = self._count_rows(bases, sizes, leading)
         kinds = Sizes(
             frozenset(sizes),
             frozenset(key for key, length in leading.items() if length == count > 1),
@@ -95,8 +128,8 @@ class Program:
         except KeyError:
             plan = self._plan(kinds, turned)
         if plan is None:
-            return self.run_whole
-        return self._on_complex(lambda arrays: plan.run(_turn(arrays, turned), sizes, count))
+            return run_once(self.session, arrays, self._outputs, sizes)
+        return plan.run(bases, sizes, count)
 
     def _count_rows(
         self, arrays: Sequence[Array], sizes: Mapping[str, int], leading: Mapping[str, int]
@@ -108,7 +141,7 @@ class Program:
                 count = dims.evaluate(size, sizes)
                 if count in leading.values() and count > 1:
                     return count
-        return len(max(arrays, key=lambda array: array.size))
+        return max([(array.size, len(array)) for array in arrays if array.ndim], default=(0, 0))[1]
 
     def _plan(self, kinds: Sizes, turned: tuple[int, ...]) -> BlockRunner | None:
         inputs, replaced = list(self._inputs), {}
@@ -156,10 +189,6 @@ def _may_not_end(value: Value) -> bool:
 
 def _is_transposed(array: Array) -> bool:
     return array.flags.f_contiguous and not array.flags.c_contiguous and array.size > LARGE
-
-
-def _turn(arrays: Sequence[Array], turned: tuple[int, ...]) -> list[Array]:
-    return [array.T if i in turned else array for i, array in enumerate(arrays)]
 
 
 def read_sizes(inputs: Sequence[Value], arrays: Sequence[Array]) -> dict[str, int] | None:

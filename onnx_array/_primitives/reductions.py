@@ -9,13 +9,15 @@ from .._graph.values import Value, current_scope
 from .._runtime.kernels import carrier
 from .casts import carried, cast
 from .control import either
-from .elementwise import binary, classify, is_small, single, where
+from .elementwise import binary, classify, is_small, single, unary, where
 from .emit import constant, emit, emit_many, ints, per_part
 from .movement import expand, reshape, slice_axis, squeeze, transpose, unsqueeze
 from .sizes import require, shape_value
 
 #: float32 sums of up to this many terms keep NumPy's accuracy; longer ones run in float64.
 _SHORT_SUM = 256
+_FUSED_FLOAT64_OPSET = 24
+_NEAREST = 32
 
 
 def surely(condition: dims.Condition) -> bool:
@@ -94,7 +96,10 @@ def reduce_extreme(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Va
     if dtypes.kind(x.dtype) != "f":
         return result
     # The kernel skips NaN. This lies beyond every element, so it counts only when it is NaN.
-    size = reduce("ReduceL1", x, axes, keepdims)
+    if len(axes) == x.ndim or is_small(x.shape):
+        size = reduce("ReduceL1", x, axes, keepdims)
+    else:
+        size = reduce("ReduceSum", unary("Abs", x), axes, keepdims)
     if op == "ReduceMax":
         return binary("Min", result, binary("Add", size, constant(1, x.dtype)))
     return binary("Max", result, binary("Sub", constant(-1, x.dtype), size))
@@ -152,9 +157,34 @@ def matmul(a: Value, b: Value) -> Value:
     left = unsqueeze(a, [0]) if a.ndim == 1 else a
     right = unsqueeze(b, [1]) if b.ndim == 1 else b
     shape = (*shapes.broadcast(left.shape[:-2], right.shape[:-2]), left.shape[-2], right.shape[-1])
-    product = carried("MatMul", [_unfusable(left), _unfusable(right)], shape)
+    product = _product(left, right, shape)
     added = [len(shape) - 2] * (a.ndim == 1) + [len(shape) - 1] * (b.ndim == 1)
     return squeeze(product, added)
+
+
+def _product(a: Value, b: Value, shape: dims.Shape) -> Value:
+    """MatMul. Older runtimes fuse it with a Transpose into a kernel that lacks float64."""
+    if a.dtype == dtypes.float64 and current_scope().opset < _FUSED_FLOAT64_OPSET:
+        if len(shape) == 2 and (_follows_transpose(a) or _follows_transpose(b)):
+            plain = [x.inputs[0] if x.op == "Transpose" else x for x in (a, b)]
+            turned = {"transA": int(plain[0] is not a), "transB": int(plain[1] is not b)}
+            return emit("Gemm", plain, a.dtype, shape, "", **turned)
+        a, b = (
+            emit("Reshape", [x, ints([0] * x.ndim)], x.dtype, x.shape) if _follows_transpose(x) else x
+            for x in (a, b)
+        )
+    return carried("MatMul", [_unfusable(a), _unfusable(b)], shape)
+
+
+def _follows_transpose(x: Value) -> bool:
+    """Whether a Transpose is among the nearest nodes, which the optimizer may move it past."""
+    nearest = [x]
+    for value in nearest:
+        if value.op == "Transpose":
+            return True
+        if len(nearest) < _NEAREST and value.op not in ("Gemm", "MatMul", "Reshape"):
+            nearest += value.inputs
+    return False
 
 
 def _unfusable(x: Value) -> Value:

@@ -195,7 +195,7 @@ def explained(error: Exception, action: str) -> Exception:
     """The exception that a failing node's label asks for, or the nearest that fits."""
     text = str(error)
     if isinstance(error, MemoryError) or re.search(
-        "bad_alloc|Failed to allocate|[Ii]nteger overflow|size overflow", text
+        "bad_alloc|Failed to allocate|[Ii]nteger overflow|(size|product) overflow", text
     ):
         return MemoryError("the result, or a step towards it, does not fit in memory")
     if labels := _LABEL.findall(text):

@@ -14,11 +14,13 @@ from .._primitives.emit import known
 from .._primitives.sizes import as_size
 from .base import Tensor
 from .convert import PYTHON_SCALARS, as_tensor
+from .eager import EagerTensor
 from .lazy import LazyTensor
 
 #: Flags for the types in an annotation. A parameter with none of the first three is static,
 #: one annotated `object` is RAW: passed on as it is, and one annotated `bool` is a SWITCH.
 TENSOR, SIZE, NUMBER, SEQUENCE, RAW, OPTIONAL, SWITCH = 1, 2, 4, 8, 16, 32, 64
+_INT = frozenset([int])
 _ROLES = {Tensor: TENSOR, Dim: SIZE, Symbolic: NUMBER | SIZE, type(None): OPTIONAL}
 _WHOLE_ROLES = {object: RAW, bool: SWITCH}
 
@@ -81,6 +83,16 @@ def prepare(item: Any, role: int) -> Any:
     if role & (SIZE | NUMBER) == SIZE and isinstance(item, (float, complex, str)):
         raise TypeError(f"takes an integer, not {item!r}")
     return item
+
+
+def is_prepared(item: Any, role: int | None) -> bool:
+    """A quick test for the usual eager arguments, which `prepare` would leave as they are."""
+    kind = type(item)
+    if role is None or role == SWITCH:
+        return False
+    if kind is EagerTensor:
+        return role & (TENSOR | SEQUENCE) == TENSOR
+    return not role & TENSOR and (kind is int or (kind is tuple and _INT.issuperset(map(type, item))))
 
 
 def is_lazy(item: Any) -> bool:

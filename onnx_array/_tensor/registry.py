@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeVar
 from .._base import trees
 from .._base.errors import USER_ERRORS, blame
 from .._graph.values import LOOSE, Origin, Recording, Value, recording
-from .arguments import Parameters, is_concrete, is_lazy, prepare
+from .arguments import Parameters, is_concrete, is_lazy, is_prepared, prepare
 from .base import Tensor
 from .dispatch import Call, describe, entries
 from .eager import eager
@@ -86,7 +86,25 @@ def composite(function: Callable[P, R]) -> Callable[P, R]:
             return _attributed(function, items, names)
         return _invoke(function, items, names)
 
-    return _registered(_preparing(function, Parameters(function), run), function)
+    parameters = Parameters(function)
+    prepared, role_of = _preparing(function, parameters, run), parameters.named.get
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        is_ready = (
+            not recording.get()
+            and len(args) <= len(parameters.positional)
+            and all(map(is_prepared, args, parameters.positional))
+            and (not kwargs or all(map(is_prepared, kwargs.values(), map(role_of, kwargs))))
+        )
+        if not is_ready:
+            return prepared(*args, **kwargs)
+        try:
+            return function(*args, **kwargs)
+        except USER_ERRORS as error:
+            blame(error, function.__name__.lstrip("_"))
+            raise
+
+    return _registered(call, function)
 
 
 def concretely(shortcut: Callable[..., Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
