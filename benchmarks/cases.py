@@ -125,7 +125,12 @@ CASES = [
     *_cases("unique_all unique_counts unique_inverse", "flat", ["int64", "float64"]),
     *_cases("unique_values", "flat", ["int64", "float64"], "np.unique(flat)"),
     *_cases("isin", "a, few", ["int64"]),
-    *_cases("map_values", "small, {1: 5, 7: 2}, 0", ["int64"], "np.select([small == 1, small == 7], [5, 2])"),
+    *_cases(
+        "map_values",
+        "small, {1: 5, 7: 2}, 0",
+        ["int64"],
+        "np.select([small == 1, small == 7], [5, 2])",
+    ),
     # Moving data
     *_cases("concat stack", "[a, b]"),
     *_cases("roll", "a, 7, axis=1"),

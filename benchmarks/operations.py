@@ -46,7 +46,9 @@ def _measure(case, data):
     tensors = {name: xp.asarray(array) for name, array in data.items()}
     ours = eval(f"lambda: f({case.arguments})", tensors | {"xp": xp, "f": operation(case.name)})
     code = case.reference or f"xp.{case.name}({case.arguments})"
-    reference = eval(f"lambda: {code}", data | {"xp": _NUMPY, "np": np, "cdist": cdist, "top": _top})
+    reference = eval(
+        f"lambda: {code}", data | {"xp": _NUMPY, "np": np, "cdist": cdist, "top": _top}
+    )
     tolerance = {"float32": 1e-3}.get(case.dtype, 1e-7) if "arg" not in case.name else None
     check(*[_comparable(case.name, run()) for run in (ours, reference)], case, tolerance)
     return race({"ours": ours, "numpy": reference}, budget=0.04)
@@ -60,7 +62,12 @@ def operations(cases=CASES):
     summary = []
     for kind in ("kernel", "composed", "no session"):
         rows = [
-            [f"`{case.name}({case.arguments})`", case.dtype, t["ours"] * 1e3, t["numpy"] / t["ours"]]
+            [
+                f"`{case.name}({case.arguments})`",
+                case.dtype,
+                t["ours"] * 1e3,
+                t["numpy"] / t["ours"],
+            ]
             for case, t in results.items()
             if case.kind == kind
         ]

@@ -141,7 +141,9 @@ def flatten(self: Tensor) -> Tensor:
 def transpose(self: Tensor, *axes: Any) -> Tensor:
     """A view with the axes in this order, or reversed."""
     order: Sequence[int] | None = _unpacked(axes) if axes else None
-    return manipulation.permute_dims(self, tuple(range(self.ndim)[::-1]) if order is None else order)
+    return manipulation.permute_dims(
+        self, tuple(range(self.ndim)[::-1]) if order is None else order
+    )
 
 
 def swapaxes(self: Tensor, axis1: int, axis2: int) -> Tensor:

@@ -151,7 +151,9 @@ def run_once(
     session: Session, feeds: Sequence[Array], outputs: Sequence[Value], sizes: Mapping[str, int]
 ) -> list[Array]:
     """Run in one piece. NumPy allocates the results if it can, as it asks for huge pages."""
-    if not all("@type" not in y.attrs and all(_is_known(n, sizes) for n in y.shape) for y in outputs):
+    if not all(
+        "@type" not in y.attrs and all(_is_known(n, sizes) for n in y.shape) for y in outputs
+    ):
         return session.run(feeds)
     results = [_empty(_lengths(y.shape, sizes), y.dtype) for y in outputs]
     session.writer()(feeds, results)

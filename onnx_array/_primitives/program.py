@@ -83,7 +83,10 @@ class Program:
             bound *= array.size or 1
         if bound <= self._most_elements and not self._numbers:
             return self.run_whole(arrays)
-        key = (*[array.shape for array in arrays], *[int(arrays[i]) for i in self._numbers.values()])
+        key = (
+            *[array.shape for array in arrays],
+            *[int(arrays[i]) for i in self._numbers.values()],
+        )
         if (run := self._runners.get(key)) is None:
             run = self._runners.put(key, self.runner(arrays))
         return run(arrays)

@@ -170,7 +170,9 @@ def _product(a: Value, b: Value, shape: dims.Shape) -> Value:
             turned = {"transA": int(plain[0] is not a), "transB": int(plain[1] is not b)}
             return emit("Gemm", plain, a.dtype, shape, "", **turned)
         a, b = (
-            emit("Reshape", [x, ints([0] * x.ndim)], x.dtype, x.shape) if _follows_transpose(x) else x
+            emit("Reshape", [x, ints([0] * x.ndim)], x.dtype, x.shape)
+            if _follows_transpose(x)
+            else x
             for x in (a, b)
         )
     return carried("MatMul", [_unfusable(a), _unfusable(b)], shape)

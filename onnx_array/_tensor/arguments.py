@@ -92,7 +92,9 @@ def is_prepared(item: Any, role: int | None) -> bool:
         return False
     if kind is EagerTensor:
         return role & (TENSOR | SEQUENCE) == TENSOR
-    return not role & TENSOR and (kind is int or (kind is tuple and _INT.issuperset(map(type, item))))
+    return not role & TENSOR and (
+        kind is int or (kind is tuple and _INT.issuperset(map(type, item)))
+    )
 
 
 def is_lazy(item: Any) -> bool:
