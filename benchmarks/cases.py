@@ -26,9 +26,9 @@ _KERNELS = """
 _WITHOUT_SESSION = """
     asarray broadcast_arrays broadcast_to empty empty_like expand_dims flip from_dlpack full
     full_like matrix_transpose meshgrid moveaxis ones ones_like permute_dims reshape squeeze unstack
-    zeros zeros_like npx.copy npx.expand_dims npx.squeeze npx.transpose interop.shard linalg.cholesky
-    linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh linalg.inv linalg.qr
-    linalg.slogdet linalg.solve linalg.svd linalg.svdvals
+    zeros zeros_like npx.copy npx.expand_dims npx.squeeze npx.transpose interop.shard
+    linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh linalg.inv
+    linalg.qr linalg.slogdet linalg.solve linalg.svd linalg.svdvals
 """
 
 

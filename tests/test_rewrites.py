@@ -85,3 +85,8 @@ def test_extremes_find_nan_and_pass_infinities(route, name, dtype):
     for rows in (x, x[~np.isnan(x).any(axis=1)]):
         actual = route(lambda x: getattr(xp, name)(x, axis=1), rows)
         np.testing.assert_array_equal(actual, getattr(np, name)(rows, axis=1), strict=True)
+
+
+def test_the_extremes_over_no_axes_are_the_elements(route):
+    x = np.array([-1.0, 2.0])
+    assert_same(route(lambda x: (xp.min(x[0]), xp.max(x, axis=())), x), (x[0], x))

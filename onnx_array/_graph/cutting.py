@@ -220,6 +220,9 @@ class _Cutter:
         axis = self.sizes.row_axis(mask) if mask else None
         if mask is None or axis is None:
             return None
+        others = mask.shape[:axis] + mask.shape[axis + 1 :]
+        if any(atom.key in self.sizes.rows for n in others for atom in dims.atoms_of(n)):
+            return None  # The block's count would stand in for the length of that axis too.
         operands = values.operands(node)
         for x, offered in zip(operands, axes, strict=True):
             has_rows = self.sizes.row_axis(x) is not None

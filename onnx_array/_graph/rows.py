@@ -216,9 +216,10 @@ def _gemm(node: Value, position: int, axis: int) -> Cut | None:
     inner = 1 - node.attrs.get("transA", 0), node.attrs.get("transB", 0)
     if position < 2 and axis == inner[position]:
         return Cut([None], inner, "ReduceSum") if len(node.inputs) == 2 else None
-    if position:
+    if position == 2:
         return None
-    return Cut([0], [axis, None, *[aligned(bias, 0, 2) for bias in node.inputs[2:]]])
+    factors = [None, axis] if position else [axis, None]
+    return Cut([position], [*factors, *[aligned(bias, position, 2) for bias in node.inputs[2:]]])
 
 
 @_rule("AveragePool Conv ConvTranspose GlobalAveragePool GlobalMaxPool InstanceNormalization")

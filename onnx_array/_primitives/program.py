@@ -191,7 +191,9 @@ def _may_not_end(value: Value) -> bool:
 
 
 def _is_transposed(array: Array) -> bool:
-    return array.flags.f_contiguous and not array.flags.c_contiguous and array.size > LARGE
+    """Whether a matrix is the transpose of a large and tall one."""
+    is_wide = array.shape[0] <= array.shape[1] and array.size > LARGE
+    return is_wide and array.flags.f_contiguous and not array.flags.c_contiguous
 
 
 def read_sizes(inputs: Sequence[Value], arrays: Sequence[Array]) -> dict[str, int] | None:

@@ -93,7 +93,7 @@ def anywhere(mask: Value) -> Value:
 def reduce_extreme(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
     """ReduceMax or ReduceMin over axes that are not empty. NaN wins."""
     result = _unordered(reduce(op, _ordered(x), axes, keepdims), x)
-    if dtypes.kind(x.dtype) != "f":
+    if dtypes.kind(x.dtype) != "f" or not axes:
         return result
     # The kernel skips NaN. This lies beyond every element, so it counts only when it is NaN.
     if len(axes) == x.ndim or is_small(x.shape):

@@ -29,7 +29,7 @@ from .._graph.values import ABSENT, Value
 from .elementwise import where
 from .emit import constant
 from .movement import unsqueeze
-from .reductions import reduce
+from .reductions import reduce, reduce_sum
 from .sizes import shape_value
 
 #: The number of rows in a block.
@@ -225,7 +225,7 @@ class _Splitter:
                 known[x] = stage.take(x)
             elif x in self.cuts:
                 self.wanted.setdefault(number - 1, {})[x] = None
-                known[x] = reduce(self.cuts[x].joiner, stage.take(x, is_partial=True), [0], False)
+                known[x] = _joined(self.cuts[x].joiner, stage.take(x, is_partial=True))
             return () if x in known else values.operands(x)
 
         values.walk(wanted, children=children)
@@ -285,6 +285,13 @@ class _Splitter:
                 stage.outputs.append(Port(y, axis_in(cuts, y), own[y]))
         stage.drop_unused_inputs()
         return stage
+
+
+def _joined(joiner: str, shares: Value) -> Value:
+    """A reduction from each block's share in it. The ReduceSum kernel is inexact for integers."""
+    if joiner == "ReduceSum":
+        return reduce_sum(shares, [0], False)
+    return reduce(joiner, shares, [0], False)
 
 
 def _for_block(
