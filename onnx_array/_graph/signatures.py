@@ -55,7 +55,7 @@ def _declared_size(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
     # Some exporters write -1 or "?" for a size that is unknown.
     if dim.HasField("dim_value"):
         return dim.dim_value if dim.dim_value >= 0 else None
-    return dim.dim_param if dim.dim_param not in ("", "?") else None
+    return str(dim.dim_param) if dim.dim_param not in ("", "?") else None
 
 
 def element_type(declared: onnx.TypeProto) -> onnx.TypeProto:

@@ -27,6 +27,8 @@ def store(model: onnx.ModelProto, folder: protos.Folder | None = None) -> Stored
         raise ValueError("the model has no graph, or no outputs: it is truncated, or is not ONNX")
     if not opsets_of(model):
         raise ValueError("the model imports no opset: it is truncated, or was never finished")
+    if not all(isinstance(name, str) and name for name in _names(model)):
+        raise ValueError("the model is damaged: a name in it is empty, or is not UTF-8")
     protos.check_dense_size(list(_sparse_tensors(model)))
     copy, weights = without_initializers(model), {}
     for holder in (copy.graph, *copy.functions):
@@ -84,6 +86,15 @@ def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
         yield (node := pending.pop())
         for graph in inner_graphs(node):
             pending += graph.node
+
+
+def _names(model: onnx.ModelProto) -> Iterator[object]:
+    """The names that must be text. Protobuf gives bytes for one that it cannot decode."""
+    graph = model.graph
+    yield from (x.name for x in (*graph.input, *graph.output, *graph.initializer))
+    for holder in (graph, *model.functions):
+        for node in all_nodes(holder.node):
+            yield from (node.op_type, node.domain or "default", *[a.name for a in node.attribute])
 
 
 def _sparse_tensors(model: onnx.ModelProto) -> Iterator[onnx.SparseTensorProto]:

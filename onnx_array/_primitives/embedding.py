@@ -220,9 +220,11 @@ def _look_up(names: Mapping[str, Value], name: str) -> Value:
 def _constant(attribute: AttributeProto) -> Value:
     """The result of a Constant node."""
     content = helper.get_attribute_value(attribute)
-    if attribute.name == "value":
+    if attribute.type == AttributeProto.TENSOR:
         return values.literal(protos.read_tensor(content))
-    dtype = _LITERALS[attribute.name.removeprefix("value_").removesuffix("s")]
+    dtype = _LITERALS.get(attribute.name.removeprefix("value_").removesuffix("s"))
+    if dtype is None:
+        raise ValueError(f"a Constant node has the unknown attribute {attribute.name!r}")
     if dtype == dtypes.string:
         content = content.decode() if isinstance(content, bytes) else [x.decode() for x in content]
     return constant(content, dtype)

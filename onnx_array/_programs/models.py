@@ -13,10 +13,7 @@ from .._graph.stored import Stored, store
 from .._graph.values import recording
 from .._primitives.program import Run
 from .._runtime.cache import Cache
-from .._runtime.session import (
-    Providers,
-    check_providers,
-)
+from .._runtime.session import Providers, check_providers
 from .._tensor.base import Tensor
 from .._tensor.containers import as_tensors, from_value
 from .._tensor.eager import EagerTensor

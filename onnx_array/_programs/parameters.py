@@ -26,7 +26,8 @@ from .._tensor.containers import LazyContainer
 from .._tensor.convert import as_tensor, is_symbolic, to_tensor
 from .tracing import is_array
 
-_DEFAULT_KINDS = {"b": "biufn", "i": "iufn", "u": "iufn", "f": "fn", "s": "s"}
+#: For each kind of Python scalar, the kinds of dtype that it may become.
+_CONVERSIONS = {"b": "biufn", "i": "iufn", "u": "iufn", "f": "fn", "s": "s"}
 
 
 class Parameters:
@@ -148,7 +149,7 @@ def _tensor(x: Any, dtype: DType, refusal: Callable[[type[Exception], str], Exce
     is_weak = not any(map(is_array, trees.flatten(x)[0]))
     is_empty = dims.same(tensor.size, 0)
     if is_weak and (
-        is_empty or dtypes.kind(dtype) in _DEFAULT_KINDS.get(dtypes.kind(tensor.dtype), "")
+        is_empty or dtypes.kind(dtype) in _CONVERSIONS.get(dtypes.kind(tensor.dtype), "")
     ):
         return to_tensor(x, dtype)
     way_out = "cast it with astype"

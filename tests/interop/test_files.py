@@ -117,6 +117,11 @@ def test_a_file_that_is_not_onnx(path, content, words):
         xp.load(path)
 
 
+def test_a_damaged_name():
+    with pytest.raises(ValueError, match="load: the model is damaged"):
+        xp.load(linear().SerializeToString().replace(b"MatMul", b"Mat\xfful"))
+
+
 def test_other_things_that_are_no_model(path):
     with pytest.raises(FileNotFoundError, match="model"):
         xp.load(path)

@@ -124,6 +124,14 @@ def test_a_failure_of_an_exported_function_keeps_its_words(route):
         route(model, B, np.array([5]))
 
 
+def test_jit_traces_a_model_once_however_else_it_is_used():
+    model = xp.load(linear(floats(600, 600)))
+    for jitted in xp.jit(model), xp.jit(lambda x: model(x)):
+        for rows in 1, 2, 100:
+            assert_same(jitted(floats(rows, 600)), model(floats(rows, 600)), atol=1e-3)
+        assert jitted.cache_info().traces == 1
+
+
 def test_providers():
     assert_same(xp.load(PAIR, providers=["CPUExecutionProvider"])(A, B), (-A, abs(B)))
     with pytest.raises(ValueError, match="load: the provider 'Abacus' is not installed"):
