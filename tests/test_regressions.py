@@ -91,3 +91,19 @@ def test_a_loaded_model_can_be_listed():
 def test_pickling_a_lazy_tensor_shows_the_way_out():
     with pytest.raises(xp.TracingError, match="export"):
         pickle.dumps(xp.placeholder(("N",), xp.float32))
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.int32])
+def test_integer_sums_over_many_rows_are_exact_and_wrap(route, dtype):
+    def program(x):
+        return x.sum(axis=0), x.T @ x
+
+    x = np.random.default_rng(0).integers(np.iinfo(dtype).max, size=(300_001, 4), dtype=dtype)
+    assert_same(route(program, x), program(x))
+
+
+def test_rare_elements_of_a_large_square_result_are_mended(route):
+    x = np.log(np.random.default_rng(0).uniform(size=(700, 700)))
+    assert_same(route(xp.logaddexp, x[0], x), np.logaddexp(x[0], x), ulps=8, atol=1e-15)
+    y = x[0] * 1e9
+    assert_same(route(lambda y: xp.sin(y[:, None] + y), y), np.sin(y[:, None] + y), ulps=8)
