@@ -20,6 +20,7 @@ SECTIONS = {
     "fit": "estimators",
     "tracing": "tracing",
     "small": "small",
+    "factorizations": "factorizations",
     "operations": "operations",
 }
 

@@ -31,7 +31,9 @@ MODELS = {
     "LinearDiscriminantAnalysis": LinearDiscriminantAnalysis(),
     "GaussianNB": GaussianNB(),
     "GaussianMixture": GaussianMixture(3, random_state=0),
-    "Scaler, PCA, LogisticRegression": make_pipeline(StandardScaler(), PCA(8), LogisticRegression()),
+    "Scaler, PCA, LogisticRegression": make_pipeline(
+        StandardScaler(), PCA(8), LogisticRegression()
+    ),
 }
 #: Each estimator, with the fitted attribute that is compared.
 FITS = {

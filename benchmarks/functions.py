@@ -7,6 +7,7 @@ import ndonnx
 import numpy as np
 
 import onnx_array as xp
+from onnx_array._runtime.session import newest_opset
 
 from . import workloads
 from .measuring import check, mean, plain_call, plain_session, race, table
@@ -20,8 +21,9 @@ def ours(workload, dtype):
     return lambda x: workload(xp, x, parameters)
 
 
-def our_model(workload, dtype):
-    return xp.export(ours(workload, dtype), xp.placeholder(("N", workloads.COLUMNS), dtype))
+def our_model(workload, dtype, opset=None):
+    x = xp.placeholder(("N", workloads.COLUMNS), dtype)
+    return xp.export(ours(workload, dtype), x, opset=opset)
 
 
 def ndonnx_model(workload, dtype):
@@ -36,6 +38,7 @@ def measure(workload, dtype):
     jitted = xp.jit(ours(workload, dtype))
     compiled = jax.jit(lambda x: workload(jax.numpy, x, p))
     exported, peer = (plain_session(make(workload, dtype)) for make in (our_model, ndonnx_model))
+    same_as_jit = plain_session(our_model(workload, dtype, newest_opset()))
     times = {}
     for rows in ROWS:
         x = workloads.batch(rows, dtype)
@@ -47,6 +50,8 @@ def measure(workload, dtype):
             "exported": plain_call(exported, x),
             "ndonnx": plain_call(peer, x),
         }
+        if rows == 1:
+            contenders["bare"] = plain_call(same_as_jit, x)
         expected = workload(np, x.astype(np.float64), workloads.parameters(dtype))
         expected = expected.astype(dtype) if expected.dtype.kind == "f" else expected
         for name in ("jit", "exported"):
@@ -73,7 +78,7 @@ def report(title, chosen):
         "1,000 rows: jit / NumPy": (some, "numpy", "jit"),
         "1,000 rows: jit / ndonnx": (some, "ndonnx", "jit"),
         "1 row: exported / ndonnx": (one, "ndonnx", "exported"),
-        "1 row: time of jit / bare run": (one, "jit", "exported"),
+        "1 row: time of jit / bare run": (one, "jit", "bare"),
     }
     rows = [
         [name, *[times[count][a] / times[count][b] for count, a, b in columns.values()]]
@@ -87,3 +92,7 @@ def report(title, chosen):
 
 def tuned():
     return report("Tuned workloads", workloads.TUNED)
+
+
+def untuned():
+    return report("Untuned workloads", workloads.UNTUNED)

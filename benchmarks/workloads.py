@@ -116,3 +116,59 @@ TUNED = [
     distances,
     moving_average,
 ]
+
+
+# These were written after the tuning, which did not see them.
+
+
+def swish_gate(xp, x, p):
+    gate, value = x[:, :16], x[:, 16:]
+    return gate / (1.0 + xp.exp(-gate)) * value
+
+
+def min_max_columns(xp, x, p):
+    low, high = xp.min(x, axis=0), xp.max(x, axis=0)
+    return (x - low) / (high - low + 1e-3)
+
+
+def cosine_similarity(xp, x, p):
+    lengths = xp.sqrt(xp.sum(x * x, axis=1, keepdims=True))
+    return (x @ p.centers.T) / (lengths * xp.sqrt(xp.sum(p.centers * p.centers, axis=1)))
+
+
+def log_sum_exp(xp, x, p):
+    scores = x @ p.classes + p.class_bias
+    largest = xp.max(scores, axis=1, keepdims=True)
+    return largest[:, 0] + xp.log(xp.sum(xp.exp(scores - largest), axis=1))
+
+
+def tax_brackets(xp, x, p):
+    upper = xp.where(x < 1.0, 0.2 * x, 0.2 + 0.45 * (x - 1.0))
+    return xp.where(x < 0.0, xp.zeros_like(x), upper)
+
+
+def mahalanobis(xp, x, p):
+    whitened = (x - p.b) @ p.square
+    return xp.sqrt(xp.sum(whitened * whitened, axis=1))
+
+
+def residual_block(xp, x, p):
+    return x + xp.tanh(x @ p.square + p.b) * p.w
+
+
+def haversine(xp, x, p):
+    latitude, longitude = x[:, :16] * 0.25, x[:, 16:] * 0.25
+    rise, run = xp.sin((latitude - 0.3) * 0.5), xp.sin((longitude - 0.1) * 0.5)
+    return rise * rise + xp.cos(latitude) * math.cos(0.3) * run * run
+
+
+UNTUNED = [
+    swish_gate,
+    min_max_columns,
+    cosine_similarity,
+    log_sum_exp,
+    tax_brackets,
+    mahalanobis,
+    residual_block,
+    haversine,
+]
