@@ -29,13 +29,14 @@ def by_columns(x):
     return y
 
 
-#: For each rewrite: a function, the operator that it makes rarer, and the rounding allowed.
+#: For each rewrite: a function, the operators that it makes rarer, and the rounding allowed.
 CASES = {
     rewrites.double_negation: (lambda x: ~(x != 1), "Not", 0),
     rewrites.axes_put_back: (lambda x: (x @ xp.ones(3, dtype=x.dtype))[:, None], "Squeeze", 0),
     rewrites.nested_concat: (lambda x: xp.concat([xp.concat([x, -x]), x]), "Concat", 0),
     rewrites.slice_of_concat: (by_columns, "Slice", 0),
     rewrites.division_by_a_power_of_two: (lambda x: x / -4 + x / 0.5 + x / 3, "Div", 0),
+    rewrites.transpose_times_vector: (lambda x: abs(x).T @ abs(x[:, 0]), "Transpose Gemm", 8),
     rewrites.softmax: (softmax, "Abs", 6),
 }
 
@@ -47,12 +48,12 @@ def test_every_rewrite_has_a_case():
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("rewrite", CASES, ids=lambda rewrite: rewrite.__name__)
 def test_a_rewrite_changes_no_result(rewrite, dtype, monkeypatch):
-    function, op, ulps = CASES[rewrite]
+    function, ops, ulps = CASES[rewrite]
     with_it = xp.export(function, xp.placeholder(("N", 3), dtype))
     others = {op: [r for r in group if r is not rewrite] for op, group in rewrites.REWRITES.items()}
     monkeypatch.setattr(rewrites, "REWRITES", others)
     without = xp.export(function, xp.placeholder(("N", 3), dtype))
-    counts = [[node.op_type for node in m.graph.node].count(op) for m in (with_it, without)]
+    counts = [sum(node.op_type in ops.split() for node in m.graph.node) for m in (with_it, without)]
     assert counts[0] < counts[1]
     fast, slow, x = plain_session(with_it), plain_session(without), edge_rows(dtype)
     for rows in (x, x[:0], x[-99:], *x[::3, None]):

@@ -220,6 +220,8 @@ class _Cutter:
         axis = self.sizes.row_axis(mask) if mask else None
         if mask is None or axis is None:
             return None
+        if any(atom.kind != "name" for atom in dims.atoms_of(mask.shape[axis])):
+            return None
         others = mask.shape[:axis] + mask.shape[axis + 1 :]
         if any(atom.key in self.sizes.rows for n in others for atom in dims.atoms_of(n)):
             return None  # The block's count would stand in for the length of that axis too.

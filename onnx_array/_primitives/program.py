@@ -15,6 +15,7 @@ from .._runtime.session import Providers, Session, is_cpu
 from .blocks import BlockRunner, run_once, shape_key
 from .boundary import make_model, pack_array, packed, unpack_array
 from .movement import transpose
+from .rewrites import rewritten
 from .stages import cost, split_into_stages, with_sizes_apart
 
 Run: TypeAlias = Callable[[Sequence[Array]], list[Array]]
@@ -62,11 +63,10 @@ class Program:
         #: The numbers of elements that the values have.
         shapes = {shape_key(x): x.shape for x in everything if x.data is None}
         self._counts = list(map(dims.size_of, shapes.values()))
-        #: By key, the positions of the inputs that hold a size of an output.
+        #: By key, the positions of the inputs that hold a size.
         self._numbers = {
             atom.key: self._inputs.index(atom.args[0])
-            for y in self._outputs
-            for size in y.shape
+            for size in self._counts
             for atom in dims.atoms_of(size)
             if atom.kind == "value" and atom.args[1] is None and atom.args[0] in self._inputs
         }
@@ -119,6 +119,7 @@ class Program:
             for i, x in enumerate(self._inputs)
             if x.ndim and isinstance(size := x.shape[i in turned], dims.Dim)
         }
+        leading = leading or {key: sizes[key] for key in list(self._numbers)[:1]}
         count = self._count_rows(bases, sizes, leading)
         kinds = Sizes(
             frozenset(sizes),
@@ -152,7 +153,9 @@ class Program:
             for i in turned:
                 inputs[i] = values.parameter(inputs[i].dtype, inputs[i].shape[::-1])
                 replaced[self._inputs[i]] = transpose(inputs[i], [1, 0])
-            outputs = rebuild(self._outputs, replaced, unchanged) if turned else self._outputs
+            outputs = self._outputs
+            if turned:
+                outputs = rewritten(rebuild(outputs, replaced, unchanged))
             outputs = with_sizes_apart(outputs, kinds)
         stages = split_into_stages(outputs, kinds)
         plan = BlockRunner(inputs, outputs, stages, self._start) if stages else None

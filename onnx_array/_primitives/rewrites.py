@@ -13,10 +13,12 @@ from .._graph.values import Value
 from .control import either
 from .elementwise import binary, compare, unary
 from .emit import constant, emit
-from .movement import concat, slice_axis
+from .movement import concat, slice_axis, squeeze, unsqueeze
 from .reductions import reduce, reduce_extreme, reduce_sum
 
 Rewrite: TypeAlias = Callable[[Value], Value | None]
+
+_MOST_PIECES = 256
 
 #: By the operator that they start from.
 REWRITES: dict[str, list[Rewrite]] = {}
@@ -69,9 +71,6 @@ def nested_concat(y: Value) -> Value | None:
     return emit("Concat", pieces, y.dtype, y.shape, axis=axis) if is_nested else None
 
 
-_MOST_PIECES = 256
-
-
 def _pieces(x: Value, axis: int) -> Sequence[Value]:
     return x.inputs if x.op == "Concat" and x.attrs["axis"] == axis else [x]
 
@@ -95,6 +94,20 @@ def slice_of_concat(y: Value) -> Value | None:
         start, stop = start - length, stop - length
     fits = all(dims.same(n, y.shape[i]) for z in kept for i, n in enumerate(z.shape) if i != axis)
     return concat(kept, axis) if kept and fits else None
+
+
+@_rewrite("Gemm", "MatMul")
+def transpose_times_vector(y: Value) -> Value | None:
+    """x.T @ v as v @ x, which reads `x` in the order in which it is stored."""
+    left, column = y.inputs
+    is_turned = y.attrs == {"transA": 1, "transB": 0} if y.attrs else left.op == "Transpose"
+    if not (is_turned and y.ndim == 2 and column.op == "Unsqueeze" and dims.same(y.shape[1], 1)):
+        return None
+    x, vector = left if y.attrs else left.inputs[0], column.inputs[0]
+    if vector.ndim != 1 or not dims.same(vector.shape[0], column.shape[0]):
+        return None
+    row = emit("MatMul", [unsqueeze(vector, [0]), x], y.dtype, y.shape[::-1])
+    return unsqueeze(squeeze(row, [0]), [1])
 
 
 @_rewrite("Div")
