@@ -1,5 +1,6 @@
 """jit traces once, never serves a stale trace, and names the user's line when it fails."""
 
+import collections
 import dataclasses
 import pickle
 import threading
@@ -206,3 +207,47 @@ def test_unpickled_copies_share_a_trace_until_the_function_changes():
     assert second.cache_info().traces == 1
     layer.weight *= 2
     assert_same(pickle.loads(pickle.dumps(jitted))(X), X * 2)
+
+
+def test_a_function_need_not_return_an_array():
+    assert xp.jit(lambda x: "done")(np.ones(2)) == "done"
+    assert xp.jit(lambda k: k * k)(3.0) == 9.0
+
+
+def test_tensors_that_would_stay_lazy_are_refused():
+    state = types.SimpleNamespace(total=np.zeros(2))
+
+    def step(x):
+        state.total = state.total + x
+        return state.total
+
+    with pytest.raises(xp.TracingError, match="Return the new state"):
+        xp.jit(step)(np.ones(2))
+    with pytest.raises(xp.TracingError, match="inside a SimpleNamespace"):
+        xp.jit(lambda x: types.SimpleNamespace(y=x * 2))(np.ones(2))
+
+
+def test_a_write_reaches_a_byte_swapped_argument():
+    x = np.ones(2, ">f8")
+    xp.jit(lambda x: x.fill(3))(x)
+    assert x.tolist() == [3, 3]
+
+
+def test_writes_that_a_trace_cannot_follow_are_refused():
+    weights = np.ones(2)
+    with pytest.raises(xp.TracingError, match="reads from outside"):
+        xp.jit(lambda x: x.__iadd__(1) + weights)(weights)
+    with pytest.raises(xp.TracingError, match="not C-contiguous"):
+        xp.jit(lambda x: x.ravel().fill(0))(np.ones((2, 3), order="F"))
+    x = np.ones((2, 3), order="F")
+    xp.jit(lambda x: x.fill(x.ravel().sum()))(x)
+    assert (x == 6).all()
+
+
+@pytest.mark.parametrize("kind", [collections.deque, collections.UserList, collections.UserDict])
+def test_a_change_in_one_of_pythons_other_containers_is_noticed(kind):
+    scales = kind({0: 0})
+    function = xp.jit(lambda x: x * scales[0])
+    assert function(np.ones(1)) == 0
+    scales[0] = 5
+    assert function(np.ones(1)) == 5

@@ -5,12 +5,12 @@ there through containers, attributes and further functions. The code of installe
 taken to stay as it is.
 """
 
+import collections
 import functools
 import hashlib
 import operator
 import pickle
 import sys
-import sysconfig
 import types
 import uuid
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
@@ -19,15 +19,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._base.dtypes import Array
+from .._base.errors import TracingError
+from .._base.modules import is_users, package_of
 from .._tensor.eager import EagerTensor
+from .._tensor.lazy import LazyTensor
 
 #: True for as long as one thing stays as it was.
 Check: TypeAlias = Callable[[], bool]
 
 #: The search, which takes the nearest objects first, ends after so many.
 MOST_OBJECTS = 2000
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, np.generic, np.dtype)
+_MAPS = (dict, types.MappingProxyType)
 #: Where Python's own callables keep what they call.
 _WRAPPERS = {
     types.MethodType: ("__func__", "__self__"),
@@ -42,6 +45,7 @@ class Watch:
 
     def __init__(self, roots: Iterable[object]) -> None:
         self._bindings: list[Check] = []
+        self._getters: list[Callable[[], object]] = []
         self._arrays: dict[Hashable, Check] = {}
         #: The names in the code so far, and the classes, modules and objects that may have them.
         self._names = {"__call__"}
@@ -61,6 +65,11 @@ class Watch:
 
         A name that the function itself rebinds, such as a counter, is left out.
         """
+        if any(isinstance(get(), LazyTensor) for get in self._getters):
+            raise TracingError(
+                "jit: the function keeps a tensor in a global or an attribute, which later calls "
+                "would not update. Return the new state, and pass it to the next call"
+            )
         for array in read:
             self._watch_array(array)
         return [check for check in self._bindings if check()] + list(self._arrays.values())
@@ -69,16 +78,16 @@ class Watch:
         if isinstance(item, (np.ndarray, EagerTensor)):
             if is_named:
                 self._watch_array(np.asarray(item))
-        elif isinstance(item, (tuple, list, set, dict)):
+        elif isinstance(item, (tuple, list, set, collections.deque, *_MAPS)):
             self._watch_container(item, is_named)
         elif isinstance(item, types.FunctionType):
             self._visit_function(item)
         elif isinstance(item, types.ModuleType):
-            if _is_users(item.__name__):
+            if is_users(item.__name__):
                 self._add_namespace(vars(item))
         elif isinstance(item, type):
             for base in item.__mro__:
-                if _is_users(base.__module__):
+                if is_users(base.__module__):
                     self._add_namespace(vars(base))
         else:
             self._visit_object(item)
@@ -91,7 +100,7 @@ class Watch:
             for namespace in self._namespaces:
                 self._look_up(namespace, names - self._names)
             self._names |= names
-        if _package(function.__module__ or "") != "onnx_array":
+        if package_of(function.__module__ or "") != "onnx_array":
             for cell in function.__closure__ or ():
                 self._watch_name(functools.partial(_content, cell))
 
@@ -103,7 +112,7 @@ class Watch:
         if _has_own_state(item):
             self._watch_container(vars(item), is_named=False)
             self._add_namespace(vars(item))
-        for name in getattr(kind, "__slots__", ()) if _is_users(kind.__module__) else ():
+        for name in getattr(kind, "__slots__", ()) if is_users(kind.__module__) else ():
             self._watch_name(functools.partial(getattr, item, name, None))
 
     def _reach(self, *items: object) -> None:
@@ -119,12 +128,15 @@ class Watch:
 
     def _watch_name(self, get: Callable[[], object]) -> None:
         saved = get()
+        if isinstance(saved, (np.ndarray, EagerTensor, np.number, int, float)):
+            self._getters.append(get)
         if not isinstance(saved, types.ModuleType):
             self._bindings.append(lambda: get() is saved)
         self._reach(saved)
 
     def _watch_container(self, container: Any, is_named: bool) -> None:
-        for view in (container, container.values()) if isinstance(container, dict) else [container]:
+        is_map = isinstance(container, _MAPS)
+        for view in (container, container.values()) if is_map else [container]:
             saved = list(view)
             if not isinstance(container, tuple):
                 self._bindings.append(functools.partial(_has_items, view, saved))
@@ -168,34 +180,25 @@ def _is_frozen(array: Any) -> bool:
     return array is None or isinstance(array, bytes)
 
 
-def _package(module: str) -> str:
-    return module.partition(".")[0]
-
-
-def _is_users(module: str) -> bool:
-    package = _package(module)
-    if package == "onnx_array" or package in sys.stdlib_module_names:
-        return False
-    return not (getattr(sys.modules.get(module), "__file__", None) or "").startswith(_INSTALLED)
-
-
 def _is_users_code(function: types.FunctionType) -> bool:
-    return _is_users(function.__globals__.get("__name__", ""))
+    return is_users(function.__globals__.get("__name__", ""))
 
 
 def _has_own_state(item: object) -> bool:
     """Whether the attributes of `item` may hold parameters. Those of a logger or a lock do not."""
     if not hasattr(item, "__dict__"):
         return False
-    package = _package(type(item).__module__)
-    if isinstance(item, types.SimpleNamespace) or package == "argparse":
+    package = package_of(type(item).__module__)
+    if isinstance(item, types.SimpleNamespace) or package in ("argparse", "collections"):
         return True
     return package not in sys.stdlib_module_names and package != "onnx_array"
 
 
 def _names(code: types.CodeType) -> set[str]:
     inner = [each for each in code.co_consts if isinstance(each, types.CodeType)]
-    return set(code.co_names).union(*map(_names, inner))
+    # A string may be a name for getattr.
+    texts = [each for each in code.co_consts if isinstance(each, str)]
+    return {*code.co_names, *texts}.union(*map(_names, inner))
 
 
 def fingerprint(root: object) -> bytes:

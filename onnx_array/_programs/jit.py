@@ -24,6 +24,7 @@ from .._graph.signatures import compatible_shapes
 from .._graph.values import Value, recording
 from .._primitives.boundary import new_input, packed
 from .._primitives.cases import guards_hold
+from .._primitives.emit import constant
 from .._primitives.program import Program, Run, read_sizes
 from .._primitives.stages import with_sizes_apart
 from .._runtime.cache import Cache
@@ -135,7 +136,7 @@ class Jitted:
                 found = self._runs.put(shapes, (variant, variant.program.runner(arrays)))
         variant, run = found
         traced, program = variant.trace, variant.program
-        _check_writes(traced.written, arrays)
+        _check_writes(traced, arrays)
         try:
             results = run(arrays)
         except ValueError:
@@ -150,6 +151,8 @@ class Jitted:
             self._shortcuts.put(signature, shortcut)
         for i, new in zip(traced.written, results, strict=False):
             eager(arrays[i])[...] = eager(new)
+            if isinstance(given[i], np.ndarray) and not np.may_share_memory(given[i], arrays[i]):
+                given[i][...] = new  # The array was copied to swap its bytes.
         results = results[len(traced.written) :]
         gives_tensors = any(isinstance(x, Tensor) for x in given)
         return traced.form.fill(as_tensors(results) if gives_tensors else results)
@@ -162,7 +165,14 @@ class Jitted:
                 self._forget(variant)
         watch = Watch([self.__wrapped__, *form.others])
         inputs, traced = self._trace_generally(form, arrays)
-        outputs = [*traced.written.values(), *traced.outputs]
+        for leaf in traced.form.others:
+            if any(isinstance(x, LazyTensor) for x in _attributes(leaf)):
+                raise TracingError(
+                    f"jit: the result has tensors inside a {type(leaf).__name__}; return them in a "
+                    "tuple, named tuple, list or dict"
+                )
+        # onnxruntime loads no graph without an output.
+        outputs = [*traced.written.values(), *traced.outputs] or [constant(0)]
         program = Program(
             inputs, outputs, optimize=True, providers=self._providers, source_lines=True
         )
@@ -319,6 +329,12 @@ class _ById:
         return isinstance(other, _ById) and other.item is self.item
 
 
+def _attributes(item: object) -> list[object]:
+    if dataclasses.is_dataclass(item) and not isinstance(item, type):
+        return [getattr(item, each.name) for each in dataclasses.fields(item)]
+    return list(getattr(item, "__dict__", {}).values())
+
+
 def _is_same_array(array: Array, given: Array) -> bool:
     return array is given and array.dtype != object
 
@@ -327,11 +343,18 @@ def _is_same(a: Value, b: Value) -> bool:
     return a is b or (a.op == b.op != "Constant" and all(map(_is_same, a.inputs, b.inputs)))
 
 
-def _check_writes(written: Iterable[int], arrays: list[Array]) -> None:
-    for i in written:
-        if any(np.may_share_memory(arrays[i], other) for other in arrays[:i] + arrays[i + 1 :]):
+def _check_writes(traced: Trace, arrays: list[Array]) -> None:
+    for i in traced.written:
+        others = [*arrays[:i], *arrays[i + 1 :], *[array for array, _ in traced.captured]]
+        if any(np.may_share_memory(arrays[i], other) for other in others):
             raise TracingError(
-                "jit: the function writes to an argument that shares memory with another"
+                "jit: the function writes to an argument that shares memory with another, or with "
+                "an array that it reads from outside; pass a copy"
+            )
+        if i in traced.regrouped and not arrays[i].flags.c_contiguous:
+            raise TracingError(
+                "jit: the function reshapes and writes to an argument that is not C-contiguous, so "
+                "the reshape may be a view or a copy; use reshape(..., copy=True), or pass a copy"
             )
 
 

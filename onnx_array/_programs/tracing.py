@@ -30,6 +30,8 @@ class Trace(NamedTuple):
     guards: Guards
     #: The arrays that the function read from outside, each with its value at the time.
     captured: list[tuple[Array, Value]]
+    #: The inputs whose writes are right only if their memory is contiguous.
+    regrouped: set[int]
 
 
 def is_array(leaf: Any) -> bool:
@@ -77,10 +79,14 @@ def trace(
     Questions about `sizes` get their true answer instead, which becomes a guard.
     """
 
+    regrouped: set[int] = set()
+
     def once() -> Outcome:
-        tensors: list[Tensor] = list(map(lazy, inputs))
-        results, form = call(tensors)
-        return Outcome(list(map(_value_of, (*tensors, *results))), form)
+        tensors = list(map(lazy, inputs))
+        results, form = call([*tensors])
+        outcome = Outcome(list(map(_value_of, (*tensors, *results))), form)
+        regrouped.update(i for i, x in enumerate(tensors) if x._buffer.is_regrouped)
+        return outcome
 
     with values.entered(values.Scope(opset=opset)) as scope:
         outcome, guards = explore(once, sizes or {}, assumed)
@@ -88,7 +94,8 @@ def trace(
     assert isinstance(outcome.structure, Form)
     after, outputs = results[: len(inputs)], results[len(inputs) :]
     written = {i: x for i, x in enumerate(after) if outcome.values[i] is not inputs[i]}
-    return Trace(outputs, outcome.structure, written, guards, list(scope.captured.values()))
+    captured = list(scope.captured.values())
+    return Trace(outputs, outcome.structure, written, guards, captured, regrouped)
 
 
 def _value_of(leaf: Any) -> Value:

@@ -27,6 +27,13 @@ class _Buffer:
     writes: list[int] = field(default_factory=lambda: [0])
     #: That count at the last write to this buffer itself.
     version: int = 0
+    #: Whether a write has passed through a reshape that is a view only of contiguous memory.
+    is_regrouped: bool = False
+
+    def note(self, step: View, source: Value) -> None:
+        """Record that a write has passed, either way, between `source` and its view."""
+        if isinstance(step, Reshape) and source.ndim > 1 and _regroups(source, step.shape):
+            self.is_regrouped = True
 
 
 class LazyTensor(Tensor):
@@ -79,6 +86,7 @@ class LazyTensor(Tensor):
         # Replaying in the buffer's scope keeps the result valid after the current branch ends.
         with values.resumed(buffer.scope):
             for tensor in reversed(stale):
+                buffer.note(tensor._step, value)
                 value = tensor._value = tensor._step.of_value(value)
                 tensor._version = buffer.version
         return value
@@ -93,6 +101,7 @@ class LazyTensor(Tensor):
         changes = [(self, new)]
         tensor = self
         while tensor._parent is not None:
+            buffer.note(tensor._step, tensor._parent._read())
             new = tensor._step.write_back(tensor._parent._read(), new)
             tensor = tensor._parent
             changes.append((tensor, new))
