@@ -91,3 +91,12 @@ def test_extremes_find_nan_and_pass_infinities(route, name, dtype):
 def test_the_extremes_over_no_axes_are_the_elements(route):
     x = np.array([-1.0, 2.0])
     assert_same(route(lambda x: (xp.min(x[0]), xp.max(x, axis=())), x), (x[0], x))
+
+
+@pytest.mark.parametrize(
+    "product", [lambda y, x: y @ x, lambda y, x: y.T @ x, lambda y, x: x @ y.T]
+)
+@pytest.mark.parametrize("scale", [lambda x: x * 2.0**-100, lambda x: x / 2.0**100])
+def test_a_factor_is_not_moved_past_a_product(route, product, scale):
+    x = np.full((2, 2), 2.0**100, np.float32)
+    assert_same(route(lambda x: product(scale(x), x), x), x * 2)

@@ -53,8 +53,10 @@ def argmin(x: Tensor, /, *, axis: int | None = None, keepdims: bool = False) -> 
 @operation
 def count_nonzero(x: Tensor, /, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The number of elements that are not zero."""
-    ones = astype(astype(x, dtypes.bool), dtypes.int64)
-    return apply(reductions.reduce_sum, ones, axes_of(axis, x.ndim), keepdims)
+    # float64 counts exactly, and sums faster than int64.
+    ones = astype(astype(x, dtypes.bool), dtypes.float64)
+    count = apply(reductions.reduce_sum, ones, axes_of(axis, x.ndim), keepdims)
+    return astype(count, dtypes.int64)
 
 
 @operation

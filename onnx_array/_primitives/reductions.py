@@ -57,8 +57,10 @@ def reduce_sum(x: Value, axes: Sequence[int], keepdims: bool) -> Value:
             reduce("ReduceSum", x if is_short else cast(x, dtypes.float64), axes, keepdims), x.dtype
         )
     # ReduceSum takes integers through float64, and saturates.
-    rows = merge_to_last(x, axes)
-    total = matmul(rows, expand(constant(1, x.dtype), rows.shape[-1:]))
+    total = x
+    for axis in sorted(axes, reverse=True):
+        rows = merge_to_last(total, [axis])
+        total = matmul(rows, expand(constant(1, x.dtype), rows.shape[-1:]))
     return unsqueeze(total, axes) if keepdims else total
 
 
@@ -169,12 +171,7 @@ def _product(a: Value, b: Value, shape: dims.Shape) -> Value:
             plain = [x.inputs[0] if x.op == "Transpose" else x for x in (a, b)]
             turned = {"transA": int(plain[0] is not a), "transB": int(plain[1] is not b)}
             return emit("Gemm", plain, a.dtype, shape, "", **turned)
-        a, b = (
-            emit("Reshape", [x, ints([0] * x.ndim)], x.dtype, x.shape)
-            if _follows_transpose(x)
-            else x
-            for x in (a, b)
-        )
+        a, b = (_fenced(x) if _follows_transpose(x) else x for x in (a, b))
     return carried("MatMul", [_unfusable(a), _unfusable(b)], shape)
 
 
@@ -191,7 +188,12 @@ def _follows_transpose(x: Value) -> bool:
 
 def _unfusable(x: Value) -> Value:
     """`x`, spelled so that the optimizer cannot move its scalar factor past a MatMul."""
-    if x.op not in ("Mul", "Div") or dtypes.kind(x.dtype) != "f":
-        return x
-    inputs = [each if single(each) is None else reshape(each, (1, 1)) for each in x.inputs]
-    return emit(x.op, inputs, x.dtype, x.shape)
+    if x.op == "Transpose":
+        return transpose(_unfusable(x.inputs[0]), x.attrs["perm"])
+    is_scaled = x.op in ("Mul", "Div") and any(single(each) is not None for each in x.inputs)
+    return _fenced(x) if is_scaled and dtypes.kind(x.dtype) == "f" else x
+
+
+def _fenced(x: Value) -> Value:
+    """`x`, behind a Reshape that changes nothing and that no fusion looks through."""
+    return emit("Reshape", [x, ints([0] * x.ndim)], x.dtype, x.shape)
