@@ -77,14 +77,17 @@ cluster.vq.vq(x, like(x, Y))
 special.j0(x)
 special.jv(2, x)
 special.stdtrit(like(x, 5.0), x)
-integrate.simpson(x)
-stats.hmean(x, axis=1)
 stats.skew(x, axis=0)
 stats.sem(x, axis=0)
 stats.pearsonr(x[:, 0], x[:, 1])[:2]
 stats.ttest_ind(x, x * x)[:2]
 stats.quantile(x, 0.3, axis=0)
 """.strip().splitlines()
+
+#: Before SciPy 1.18, the first computes in NumPy and the second branches on values.
+(TRACED if np.lib.NumpyVersion(scipy.__version__) >= "1.18.0" else EAGER_ONLY).extend(
+    ["integrate.simpson(x)", "stats.hmean(x, axis=1)"]
+)
 
 
 @pytest.fixture(autouse=True)
@@ -129,6 +132,13 @@ def test_scipy_takes_two_options_on_eager_tensors_only(option):
     assert_same(eager(function, rows(5)), function(rows(5)), atol=1e-12)
     with pytest.raises(NotImplementedError, match="incompatible with lazy arrays"):
         xp.export(function, xp.placeholder(("N", 8), xp.float64))
+
+
+def test_a_trace_leaves_scipy_as_it_was_for_other_calls():
+    x = np.array([1.0, 2.0, np.nan, 7.0])
+    xp.export(lambda x: stats.skew(x), xp.placeholder((4,), xp.float64))
+    for array in (x, xp.asarray(x)):
+        assert float(stats.skew(array, nan_policy="omit")) == pytest.approx(stats.skew([1, 2, 7]))
 
 
 def test_rankdata_needs_fixed_sizes():
