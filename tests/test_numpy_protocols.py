@@ -209,6 +209,19 @@ def test_python_scalars_do_not_widen_a_selection(route):
     assert_same(route(lambda x: np.select([x > 0, x < 0], [x, 2], -1), x), np.float32([2, 1]))
 
 
+def test_results_have_numpys_dtype(route):
+    def function(integers, floats):
+        return np.reciprocal(integers), np.linspace(floats, 3, 5)
+
+    arrays = np.int32([-2, -1, 1, 3]), np.float32([1, 2])
+    assert_same(route(function, *arrays), function(*arrays))
+
+
+def test_weights_that_sum_to_zero_are_refused(route):
+    with pytest.raises(Exception, match="weights sum to 0"):
+        route(lambda x: np.average(x, 1, weights=x), np.array([[1.0, 2.0], [1.0, -1.0]]))
+
+
 def test_a_quantile_out_of_range_is_refused():
     with pytest.raises(ValueError, match="q is out of range"):
         np.percentile(xp.ones(3), -10)

@@ -188,6 +188,10 @@ def test_a_tail_in_proportion_to_a_tiny_parameter():
     )
 
 
+def test_the_heaviest_tails_still_end():
+    assert xp.special.stdtr(1e-300, xp.asarray([-np.inf, 1.0, np.inf])).tolist() == [0, 0.5, 1]
+
+
 if __name__ == "__main__":
     for name in FUNCTIONS:
         errors = [f"{largest_error(name, dtype, 400):.0e}" for dtype in (np.float64, np.float32)]

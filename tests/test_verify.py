@@ -1,3 +1,4 @@
+import functools
 import inspect
 import itertools
 
@@ -124,6 +125,46 @@ def test_only_the_arguments_that_can_vary_do():
     assert xp.verify(lambda x, w: x @ w, square, square).sizes == (3, 1, 7)
     assert xp.verify(lambda x, y: x + y, square, square).sizes == (3, 1, 7)
     assert xp.verify(lambda x: x @ x, square).sizes == ()
+    assert xp.verify(lambda w, x: x @ w, square, DATA).sizes == (6, 1, 13)
+
+
+def test_a_function_that_needs_its_sizes_as_numbers_is_compared_at_those():
+    report = xp.verify(lambda x: x / len(x), DATA)
+    assert report and report.sizes == ()
+    assert "at fixed sizes" in str(report)
+    with pytest.raises(xp.TracingError, match="no value yet"):
+        xp.verify(lambda x: x if x.sum() > 0 else -x, DATA)
+
+
+def test_a_size_that_makes_a_matrix_singular_is_left_out():
+    assert xp.verify(lambda x: xp.linalg.inv(x.T @ x), DATA).sizes == (6, 13)
+
+
+def test_a_size_that_only_numpy_takes_is_named():
+    def fn(x):
+        return x if isinstance(x, np.ndarray) else x + 0 * x[3]
+
+    with pytest.raises(IndexError, match=r"NumPy takes the shapes \[\(1, 3\)\]"):
+        xp.verify(fn, DATA)
+
+
+def test_float32_rounding_in_a_float64_result_is_no_difference():
+    report = xp.verify(lambda x: xp.tanh(x) @ np.ones(3), DATA.astype(np.float32))
+    assert report and report.error > 1e-10
+
+
+def test_methods_partial_functions_and_casts_to_strings_run_on_numpy():
+    class Scaler:
+        def text(self, x, factor):
+            return xp.astype(xp.abs(x) * factor, xp.string)
+
+    report = xp.verify(functools.partial(Scaler().text, factor=2), DATA)
+    assert report and report.is_independent
+
+
+def test_placeholders_are_no_examples():
+    with pytest.raises(TypeError, match="not placeholders"):
+        xp.verify(standardize, xp.placeholder(("N", 3), xp.float64))
 
 
 def test_the_examples_are_left_unchanged():

@@ -1,11 +1,15 @@
 """A function that names onnx_array, made to compute in NumPy."""
 
+import functools
 import sys
 from collections.abc import Callable
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import array_api_compat.numpy
+import numpy as np
+
+from .._base import dtypes
 
 
 class _OnNumpy:
@@ -18,12 +22,21 @@ class _OnNumpy:
         theirs, ours = self._namespaces
         return getattr(theirs if hasattr(theirs, name) else ours, name)
 
+    def astype(self, x: Any, dtype: Any, /, **options: Any) -> Any:
+        """NumPy's, except that `string`, to NumPy the dtype of any object, means text."""
+        source = np.astype(x, str) if dtype == dtypes.string else x
+        return self._namespaces[0].astype(source, dtype, **options)
+
 
 def on_numpy(fn: Callable[..., Any]) -> Callable[..., Any]:
     """`fn`, with NumPy wherever it, or a function of its module, refers to the onnx_array module.
 
     Without this, `xp.sin(x)` would be compared with itself.
     """
+    if isinstance(fn, functools.partial):
+        return functools.partial(on_numpy(fn.func), *fn.args, **fn.keywords)
+    if isinstance(fn, MethodType):
+        return MethodType(on_numpy(fn.__func__), fn.__self__)
     if not isinstance(fn, FunctionType):
         return fn
     ours = sys.modules["onnx_array"]

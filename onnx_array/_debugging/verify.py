@@ -1,5 +1,6 @@
 """Comparing a function on NumPy, on eager tensors and as a model."""
 
+import functools
 import linecache
 import math
 import warnings
@@ -10,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from .._base import dims, dtypes, trees
-from .._base.dtypes import Array
-from .._base.errors import TracingError
+from .._base.dtypes import Array, DType
+from .._base.errors import USER_ERRORS, LinAlgError, TracingError
+from .._graph.values import Value
 from .._ops.data_types import finfo
 from .._primitives.boundary import new_input, pack_array, unpack_array
 from .._primitives.program import Program
-from .._programs.export import export, placeholder
+from .._programs.export import export
 from .._programs.jit import Jitted
 from .._programs.tracing import Form, split, trace
 from .._runtime.session import Session
 from .._tensor.base import Tensor
 from .._tensor.convert import as_tensor
 from .._tensor.eager import eager
+from .._tensor.lazy import LazyTensor, lazy
 from .reference import on_numpy
 from .steps import Step, numpy_steps, tensor_steps
 
@@ -61,7 +64,7 @@ class Report:
 
     #: The largest error of any result, relative to that result's largest element.
     error: float
-    #: The numbers of rows that were tried; none if the arguments have no axis that can vary.
+    #: The numbers of rows that were tried; none if the function exports at fixed sizes only.
     sizes: tuple[int, ...]
     difference: Difference | None
     #: False if the run on NumPy arrays gave tensors, because it called on onnx_array after all.
@@ -71,7 +74,7 @@ class Report:
         return self.difference is None
 
     def __repr__(self) -> str:
-        rows = f" on {', '.join(map(str, self.sizes))} rows" if self.sizes else ""
+        rows = f" on {', '.join(map(str, self.sizes))} rows" if self.sizes else ", at fixed sizes"
         lines = [
             str(self.difference or f"NumPy, eager and exported agree{rows}"),
             f"The largest error is {self.error:.2g}",
@@ -84,23 +87,27 @@ class Report:
 def verify(fn: Callable[..., Any], *examples: Any, tolerance: float | None = None) -> Report:
     """Run `fn` on NumPy, on eager tensors and as an exported model, and compare the results.
 
-    The first axis of the first array is made dynamic, with that of each array of the same length,
-    if `fn` allows it. It is tried at its own length n, at 1 and at 2n + 1, on the examples' rows.
+    The first axis of an array is made dynamic, with that of each array of the same length, if `fn`
+    allows it. It is tried at its own length n, at 1 and at 2n + 1, on the examples' rows.
 
     Floating results agree within `tolerance` times their largest element; by default, in two
-    thirds of their digits. Other results, shapes, dtypes, NaN and infinity must be equal.
+    thirds of their digits, or of the examples' if those have fewer. Other results, shapes, dtypes,
+    NaN and infinity must be equal.
     """
     given, form = split(examples)
+    if any(isinstance(x, LazyTensor) for x in given):
+        raise TypeError("verify: takes example arrays, not placeholders")
     arrays = [as_tensor(x)._numpy() for x in given]
     fn = fn.__wrapped__ if isinstance(fn, Jitted) else fn
     call, reference = _flat(fn, form), _flat(on_numpy(fn), form)
     is_independent = not any(isinstance(y, Tensor) for y in reference(*map(np.array, arrays)))
+    agree = functools.partial(_agree, tolerance, [a.dtype for a in arrays])
 
     batched = _batched(reference, arrays)
-    shapes = [("N", *a.shape[1:]) if i in batched else a.shape for i, a in enumerate(arrays)]
-    session = Session(
-        export(call, *map(placeholder, shapes, [a.dtype for a in arrays])), optimize=True
-    )
+    try:
+        session = _session(call, arrays, batched)
+    except TracingError:  # The function may need the number of rows as a number.
+        batched, session = [], _session(call, arrays, [])
 
     n = len(arrays[batched[0]]) if batched else None
     error, sizes, difference = 0.0, [], None
@@ -109,20 +116,27 @@ def verify(fn: Callable[..., Any], *examples: Any, tolerance: float | None = Non
         expected = _run(reference, sample) if rows == n else _attempt(reference, sample)
         if expected is None:
             continue
+        try:
+            eagerly = _run(call, sample, eager)
+            outputs = session.run(list(map(pack_array, sample)))
+        except USER_ERRORS as refusal:
+            # Few or repeated rows make singular matrices, most of which NumPy does not notice.
+            if rows != n and isinstance(refusal, LinAlgError):
+                continue
+            refusal.add_note(f"verify: NumPy takes the shapes {[a.shape for a in sample]}")
+            raise
         sizes += [rows] if rows else []
-        eagerly = _run(call, sample, eager)
         paired = {i for i, y in enumerate(eagerly) if y.dtype.kind == "c"}
-        outputs = session.run(list(map(pack_array, sample)))
         exported = [unpack_array(y) if i in paired else y for i, y in enumerate(outputs)]
         error = max(error, _error(expected, eagerly), _error(eagerly, exported))
-        if difference is None and not _agree(expected, eagerly, tolerance):
+        if difference is None and not agree(expected, eagerly):
             ours = tensor_steps(call, [eager(a.copy()) for a in sample])
             theirs = numpy_steps(reference, [a.copy() for a in sample])
-            difference = Difference(("NumPy", "eager"), rows, *_first(theirs, ours, tolerance))
-        if difference is None and not _agree(eagerly, exported, tolerance):
+            difference = Difference(("NumPy", "eager"), rows, *_first(theirs, ours, agree))
+        if difference is None and not agree(eagerly, exported):
             ours = tensor_steps(call, [eager(a.copy()) for a in sample])
             recorded = _lazy_steps(call, sample, batched)
-            difference = Difference(("eager", "exported"), rows, *_first(ours, recorded, tolerance))
+            difference = Difference(("eager", "exported"), rows, *_first(ours, recorded, agree))
     return Report(error, tuple(sizes), difference, is_independent)
 
 
@@ -146,12 +160,23 @@ def _attempt(call: _Call, arrays: Sequence[Array]) -> list[Array] | None:
 
 def _batched(reference: _Call, arrays: Sequence[Array]) -> list[int]:
     """Which arrays share a first axis that the function lets vary."""
-    n = next((len(a) for a in arrays if a.ndim), 0)
-    alike = [i for i, a in enumerate(arrays) if n and a.shape[:1] == (n,)]
-    for chosen in (alike, alike[:1]):
-        if _attempt(reference, _resized(arrays, chosen, 2 * n + 1)) is not None:
-            return chosen
+    for n in dict.fromkeys(len(a) for a in arrays if a.ndim and len(a)):
+        alike = [i for i, a in enumerate(arrays) if a.shape[:1] == (n,)]
+        for chosen in (alike, *[[i] for i in alike if len(alike) > 1]):
+            if _attempt(reference, _resized(arrays, chosen, 2 * n + 1)) is not None:
+                return chosen
     return []
+
+
+def _inputs(arrays: Sequence[Array], batched: list[int]) -> list[Value]:
+    return [
+        new_input(a.dtype, (dims.named("N"), *a.shape[1:]) if i in batched else a.shape)
+        for i, a in enumerate(arrays)
+    ]
+
+
+def _session(call: _Call, arrays: Sequence[Array], batched: list[int]) -> Session:
+    return Session(export(call, *map(lazy, _inputs(arrays, batched))), optimize=True)
 
 
 def _resized(arrays: Sequence[Array], batched: list[int], rows: int | None) -> list[Array]:
@@ -162,10 +187,7 @@ def _resized(arrays: Sequence[Array], batched: list[int], rows: int | None) -> l
 
 def _lazy_steps(call: _Call, arrays: Sequence[Array], batched: list[int]) -> _Steps:
     """What each operation gives within the model."""
-    inputs = [
-        new_input(a.dtype, (dims.named("N"), *a.shape[1:]) if i in batched else a.shape)
-        for i, a in enumerate(arrays)
-    ]
+    inputs = _inputs(arrays, batched)
     sizes = {"N": len(arrays[batched[0]])} if batched else {}
     try:
         traced = trace(lambda tensors: split(tensor_steps(call, tensors)), inputs, sizes=sizes)
@@ -175,12 +197,12 @@ def _lazy_steps(call: _Call, arrays: Sequence[Array], batched: list[int]) -> _St
     return steps
 
 
-def _first(expected: _Steps, actual: _Steps, tolerance: float | None) -> tuple[Any, ...]:
+def _first(expected: _Steps, actual: _Steps, agree: Callable[..., bool]) -> tuple[Any, ...]:
     """The first step with other results; failing that, on a line that only one run reached."""
     differing = [
         step
         for step, results in actual.items()
-        if step in expected and not _agree(expected[step], results, tolerance)
+        if step in expected and not agree(expected[step], results)
     ]
     reached = [{(step.file, step.line) for step in steps} for steps in (expected, actual)]
     apart = [step for step in actual if (step.file, step.line) not in reached[0]]
@@ -190,17 +212,19 @@ def _first(expected: _Steps, actual: _Steps, tolerance: float | None) -> tuple[A
     return found[0][:3] if found else ()
 
 
-def _agree(expected: Sequence[Any], actual: Sequence[Any], tolerance: float | None) -> bool:
+def _agree(
+    tolerance: float | None, given: Sequence[DType], expected: Sequence[Any], actual: Sequence[Any]
+) -> bool:
     return len(expected) == len(actual) and all(
-        _error([a], [b]) <= _allowed(dtypes.as_dtype(a.dtype), tolerance)
+        _error([a], [b]) <= _allowed(tolerance, [dtypes.as_dtype(a.dtype), *given])
         for a, b in zip(expected, actual, strict=True)
     )
 
 
-def _allowed(dtype: dtypes.DType, tolerance: float | None) -> float:
-    if dtypes.kind(dtype) not in "fc":
-        return 0
-    return float(finfo(dtype).eps) ** (2 / 3) if tolerance is None else tolerance
+def _allowed(tolerance: float | None, involved: Sequence[DType]) -> float:
+    """The largest error that passes. A result has no more digits than what it is computed from."""
+    spacings = [float(finfo(each).eps) for each in involved if dtypes.kind(each) in "fc"]
+    return max(spacings, default=0.0) ** (2 / 3) if tolerance is None else tolerance
 
 
 def _error(expected: Sequence[Any], actual: Sequence[Any]) -> float:

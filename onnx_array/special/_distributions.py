@@ -87,7 +87,7 @@ def stdtr(df: Tensor, t: Tensor, /) -> Tensor:
     n, size = clamp(df, 1e-30, 1e30), minimum(abs(t), 1e150)
     total = n + size * size
     x, y = n / total, size * size / total
-    gap = x * (size - 1) * (size + 1) / 2
+    gap = n / 2 * ((size - 1) * (size + 1) / total)
     point = Point(n / 2, full_like(n, 0.5), x, y, log(n) - 2 * log(abs(t)), log(y), gap)
     tail = integral(point, is_b_moderate=True) / 2
     return where(df > 0, where(t > 0, 1 - tail, tail), math.nan)

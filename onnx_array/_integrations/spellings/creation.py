@@ -13,7 +13,7 @@ from ..._ops import creation, data_types
 from ..._ops.manipulation import broadcast_arrays
 from ..._ops.searching import where as select
 from ..._tensor.base import Tensor
-from ..._tensor.convert import Operand, as_tensor
+from ..._tensor.convert import Operand, as_tensor, result_dtype
 from ..calls import store
 from .table import SPELLINGS, alike, spells
 
@@ -66,11 +66,11 @@ SPELLINGS[np.zeros_like] = _like(creation.zeros)
 
 
 @spells(np.linspace)
-def _linspace(start: Tensor, stop: Tensor, num: Size = 50, endpoint: bool = True) -> Tensor:
-    start, stop = broadcast_arrays(start, stop)
-    dtype = dtypes.promote(start.dtype, stop.dtype, float)
-    share = creation.linspace(0, 1, num, endpoint=endpoint, dtype=dtype)[(..., *[None] * stop.ndim)]
-    return select(share == 1, stop, start + share * (stop.astype(dtype) - start))
+def _linspace(start: Operand, stop: Operand, num: Size = 50, endpoint: bool = True) -> Tensor:
+    dtype = result_dtype(start, stop, 1.0)
+    first, last = broadcast_arrays(*[creation.asarray(end, dtype=dtype) for end in (start, stop)])
+    share = creation.linspace(0, 1, num, endpoint=endpoint, dtype=dtype)[(..., *[None] * last.ndim)]
+    return select(share == 1, last, first + share * (last - first))
 
 
 @spells(np.meshgrid)

@@ -75,7 +75,12 @@ def _average(
         weights = weights[(..., *[None] * (a.ndim - 1 - axis_of(axis, a.ndim)))]
     dtype = dtypes.promote(a.dtype, weights.dtype, float)
     weights = broadcast_to(_cast(weights, dtype), a.shape)
-    return (a * weights).sum(axis, keepdims=keepdims) / weights.sum(axis, keepdims=keepdims)
+    return _per_weight(*[terms.sum(axis, keepdims=keepdims) for terms in (a * weights, weights)])
+
+
+@operation
+def _per_weight(total: Tensor, weight: Tensor) -> Tensor:
+    return apply(sizes.check, total / weight, weight.all(), ZeroDivisionError, "weights sum to 0")
 
 
 @spells(np.cumsum)
