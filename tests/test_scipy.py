@@ -9,9 +9,10 @@ from sklearn import config_context
 from sklearn.metrics import pairwise
 
 import onnx_array as xp
+from onnx_array._programs.scipy_stats import PROPAGATING_NAN
 
 from .expressions import assert_runs_and_exports, functions_of_x
-from .routes import assert_same, eager
+from .routes import assert_same, eager, jitted
 
 Y = np.random.default_rng(0).uniform(size=(3, 8))
 
@@ -44,7 +45,8 @@ stats.gmean(x, axis=1), stats.gmean(x, axis=0)
 stats.skew(x, axis=1), stats.kurtosis(x, axis=1), stats.skew(x, axis=1, bias=False)
 stats.moment(x, order=3, axis=1), stats.sem(x, axis=1), stats.variation(x, axis=1)
 stats.entropy(x, axis=1), stats.entropy(x, 1 - x, axis=1)
-stats.circmean(x, axis=1)
+stats.circmean(x, axis=1), stats.skew(x, axis=1, keepdims=True)
+stats.moment(x, order=2, axis=1), stats.gmean(x, axis=1, weights=like(x, Y[0])), stats.gmean(x[:, 0])
 stats.describe(x, axis=1)[1:]
 stats.ttest_1samp(x, 0.5, axis=1)[:2]
 fft.rfft(x), fft.irfft(fft.rfft(x)), fft.fft(x, axis=0), fft.ifft2(x), fft.fftshift(x)
@@ -124,14 +126,30 @@ def test_runs_eagerly_and_refuses_to_trace(case):
         xp.export(function, xp.placeholder(("N", 8), xp.float64))
 
 
-@pytest.mark.parametrize("option", [{"keepdims": True}, {"nan_policy": "omit"}])
-def test_scipy_takes_two_options_on_eager_tensors_only(option):
-    def function(x):
-        return stats.skew(x, axis=1, **option)
-
-    assert_same(eager(function, rows(5)), function(rows(5)), atol=1e-12)
+def test_a_nan_policy_is_refused_in_a_trace():
     with pytest.raises(NotImplementedError, match="incompatible with lazy arrays"):
-        xp.export(function, xp.placeholder(("N", 8), xp.float64))
+        jitted(lambda x: stats.skew(x, axis=1, nan_policy="omit"), rows(5))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", [*PROPAGATING_NAN, "mode"])
+def test_a_traced_statistic_keeps_its_axis_and_its_nan(name):
+    def function(x):
+        results = []
+        for y in [x] if name == "mode" else [x, x[:, 4]]:
+            more = {"moment": [3], "ttest_1samp": [0.5], "ttest_ind": [y * y], "ttest_rel": [y * y]}
+            results.append(getattr(stats, name)(y, *more.get(name, []), axis=0))
+        return [y[0] if isinstance(y, tuple) else y for y in results]
+
+    x, traced = rows(20), xp.jit(function)
+    assert_same(traced(x), function(x), atol=1e-11)
+    x[3, 4] = np.nan
+    assert_same(traced(x), function(x), atol=1e-11)
+
+
+def test_a_statistic_that_needs_scipys_search_for_nan_refuses_to_trace():
+    with pytest.raises(xp.TracingError):
+        jitted(stats.tvar, np.array([1.0, np.nan, 2.0, 4.0]))
 
 
 def test_a_trace_leaves_scipy_as_it_was_for_other_calls():
