@@ -156,7 +156,7 @@ CASES = [
     *_cases("permute_dims", "a, (1, 0)", _ONE),
     *_cases("reshape", "a, (-1,)", _ONE),
     *_cases("meshgrid", "row, row", _ONE),
-    *_cases("interop.shard", "a, (2, 1)", _ONE, "a"),
+    *_cases("interop.shard", "a, {0: 2}", _ONE, "a"),
     # Linear algebra
     *_cases("matmul vecdot", "a, b"),
     *_cases("tensordot", "a, b, axes=1", _ONE),

@@ -15,6 +15,8 @@ from .._tensor.base import Tensor
 from .._tensor.lazy import LazyTensor
 from .._tensor.registry import apply, composite
 
+_MOST_SHARDS = 2**20
+
 
 @composite
 def shard(
@@ -36,6 +38,8 @@ def shard(
     if any(operator.index(count) < 1 for count in counts.values()):
         raise ValueError(f"an axis has at least one shard, unlike in {dict(shards)}")
     total = math.prod(counts.values())
+    if total > _MOST_SHARDS:
+        raise ValueError(f"a value has at most {_MOST_SHARDS:,} shards, unlike in {dict(shards)}")
     groups = [[d] if isinstance(d, int) else list(d) for d in devices or range(total)]
     if len(groups) != total or not all(groups):
         raise ValueError(f"{total} shards each need a device or several, not {devices}")

@@ -246,6 +246,7 @@ def test_a_sharding_annotation_is_written_as_multi_device_protos():
     [
         ({2: 2}, {}, "axis 2 is out of range"),
         ({0: 0}, {}, "at least one shard"),
+        ({0: 2**70}, {}, "at most 1,048,576 shards"),
         ({0: 2}, {"devices": [0]}, "2 shards each need a device"),
         ({0: 3}, {"mesh": 2}, "not all in a mesh of 2"),
     ],
