@@ -17,6 +17,7 @@ from .._tensor.base import Tensor
 from .._tensor.containers import LazyContainer
 from .._tensor.convert import as_tensor
 from .._tensor.lazy import lazy
+from .scipy_stats import admit_traces
 
 
 class Trace(NamedTuple):
@@ -88,6 +89,7 @@ def trace(
         regrouped.update(i for i, x in enumerate(tensors) if x._buffer.is_regrouped)
         return outcome
 
+    admit_traces()
     with values.entered(values.Scope(opset=opset)) as scope:
         outcome, guards = explore(once, sizes or {}, assumed)
         results = rewritten(outcome.values)

@@ -37,6 +37,11 @@ class EagerTensor(Tensor):
         """The number of axes."""
         return self._array.ndim
 
+    @property
+    def flat(self) -> np.flatiter[Array]:
+        """NumPy's iterator over the elements. scikit-learn reads string labels through it."""
+        return self._numpy().flat
+
     def copy(self) -> Tensor:
         """A tensor with the same elements that shares nothing with this one."""
         return lazy(self._read()) if recording.get() else eager(self._array.copy())
