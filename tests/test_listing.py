@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from onnx import TensorProto, helper, numpy_helper
 
 import onnx_array as xp
 
@@ -72,3 +73,31 @@ def test_a_picture_goes_to_a_file_and_to_a_notebook(tmp_path):
     picture = xp.draw(-xp.placeholder((2,), xp.float32), tmp_path / "graph.png")
     assert (tmp_path / "graph.png").read_bytes().startswith(b"\x89PNG")
     assert "<svg" in picture._repr_mimebundle_()["image/svg+xml"]
+
+
+def test_another_tools_faulty_model_is_listed():
+    values, indices = (numpy_helper.from_array(np.array([1]), name) for name in ("w", "i"))
+    nodes = [
+        helper.make_node("Cast", ["w"], ["y"], to=TensorProto.FLOAT),
+        helper.make_node("Own", ["y"], ["z"], domain="not.imported", mode="fast"),
+    ]
+    graph = helper.make_graph(nodes, "g", [], [helper.make_empty_tensor_value_info("z")])
+    graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [4]))
+    assert xp.listing(helper.make_model(graph)).splitlines() == [
+        "w: int64[4] = Constant()",
+        "y: ? = Cast(w, to=float32)",
+        "z: ? = Own(y, mode=fast)",
+        "return z",
+    ]
+
+
+@pytest.mark.parametrize("content", [b"", b"hello world"])
+def test_a_file_that_is_no_model_is_refused(content, tmp_path):
+    (tmp_path / "m.onnx").write_bytes(content)
+    with pytest.raises(ValueError, match="ONNX"):
+        xp.listing(tmp_path / "m.onnx")
+
+
+def test_a_picture_needs_a_known_suffix(tmp_path):
+    with pytest.raises(ValueError, match=r"not '\.onnx'"):
+        xp.draw(xp.placeholder((2,), xp.int8), tmp_path / "m.onnx")

@@ -46,7 +46,8 @@ stats.skew(x, axis=1), stats.kurtosis(x, axis=1), stats.skew(x, axis=1, bias=Fal
 stats.moment(x, order=3, axis=1), stats.sem(x, axis=1), stats.variation(x, axis=1)
 stats.entropy(x, axis=1), stats.entropy(x, 1 - x, axis=1)
 stats.circmean(x, axis=1), stats.skew(x, axis=1, keepdims=True)
-stats.moment(x, order=2, axis=1), stats.gmean(x, axis=1, weights=like(x, Y[0])), stats.gmean(x[:, 0])
+stats.moment(x, order=2, axis=1), stats.gmean(x, axis=1, weights=like(x, Y[0]))
+stats.gmean(x[:, 0]), stats.circmean(x[:, 0])
 stats.describe(x, axis=1)[1:]
 stats.ttest_1samp(x, 0.5, axis=1)[:2]
 fft.rfft(x), fft.irfft(fft.rfft(x)), fft.fft(x, axis=0), fft.ifft2(x), fft.fftshift(x)

@@ -1,5 +1,6 @@
 """One description of a graph, from lazy tensors or from a model, for listings and pictures."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ from .._base import dtypes, trees
 from .._base.dtypes import Array
 from .._graph import values
 from .._graph.values import ABSENT, Subgraph, Value
+from .._programs.files import read_model
 from .._programs.models import Model
 from .._programs.tracing import leaf_names
 from .._tensor.base import Tensor
@@ -51,12 +53,16 @@ class Outline:
 
 def outline(source: Any) -> Outline:
     """The graph of a model, of a model's file, or of a tensor or a tuple or dict of them."""
-    if isinstance(source, (str, os.PathLike)):
-        source = onnx.load(source, load_external_data=False)
     if isinstance(source, Model):
         source = source._engine.stored.model
-    if isinstance(source, onnx.ModelProto):
-        return _of_graph(onnx.shape_inference.infer_shapes(source, data_prop=True).graph, {})
+    if isinstance(source, (str, os.PathLike, bytes, onnx.ModelProto)):
+        model = read_model(source)[0]
+        if not model.HasField("graph"):
+            raise ValueError("this is not an ONNX model: it has no graph")
+        # A faulty model is shown too, with the types that it declares.
+        with contextlib.suppress(onnx.shape_inference.InferenceError):
+            model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+        return _of_graph(model.graph, {})
     tensors = trees.flatten(source)[0]
     if not tensors or not all(isinstance(x, Tensor) for x in tensors):
         raise TypeError(f"takes a model, its path or tensors, not a {type(source).__name__}")
@@ -76,8 +82,18 @@ def _brief(thing: Any) -> str:
     return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 3] + "..."
 
 
+def _attribute(name: str, value: Any) -> str:
+    if name == "to" and value in dtypes.BY_CODE:
+        return dtypes.name(dtypes.BY_CODE[value].np_dtype)
+    return _brief(value.decode(errors="replace") if isinstance(value, bytes) else value)
+
+
 def _type(dtype: dtypes.DType, shape: Iterable[Any]) -> str:
     return f"{dtypes.name(dtype)}[{', '.join(map(str, shape))}]"
+
+
+def _tensor_type(code: int, shape: Iterable[Any]) -> str:
+    return _type(dtypes.BY_CODE[code].np_dtype, shape)
 
 
 def _literal(array: Array) -> Operand:
@@ -107,7 +123,7 @@ def _of_values(
                         results = {str(i): y for i, y in enumerate(attr.outputs)}
                         node.bodies[key] = _of_values(attr.inputs, results, known, numbers)
                     elif key != "outputs":
-                        node.attributes[key] = _brief(attr)
+                        node.attributes[key] = _attribute(key, attr)
             if "outputs" not in x.attrs:
                 known[x] = Operand(f"%{next(numbers)}")
                 maker = nodes[x] if x in nodes else nodes.get(x.inputs[0])
@@ -128,8 +144,11 @@ def _of_graph(graph: onnx.GraphProto, outer: dict[str, Operand]) -> Outline:
         if np.prod(tensor.dims) <= _MOST_ELEMENTS and not tensor.external_data:
             literals[tensor.name] = _literal(numpy_helper.to_array(tensor))
         else:
-            dtype = dtypes.BY_CODE[tensor.data_type].np_dtype
-            nodes.append(Node("Constant", [], {tensor.name: _type(dtype, tensor.dims)}))
+            kind = _tensor_type(tensor.data_type, tensor.dims)
+            nodes.append(Node("Constant", [], {tensor.name: kind}))
+    for sparse in graph.sparse_initializer:
+        kind = _tensor_type(sparse.values.data_type, sparse.dims)
+        nodes.append(Node("Constant", [], {sparse.values.name: kind}))
     for proto in graph.node:
         operands = [literals.get(name, Operand(name)) for name in proto.input]
         node = Node(proto.op_type, operands, {y: types.get(y, "?") for y in proto.output if y})
@@ -138,10 +157,9 @@ def _of_graph(graph: onnx.GraphProto, outer: dict[str, Operand]) -> Outline:
             if isinstance(value, onnx.GraphProto):
                 node.bodies[attr.name] = _of_graph(value, literals)
             elif isinstance(value, onnx.TensorProto):
-                dtype = dtypes.BY_CODE[value.data_type].np_dtype
-                node.attributes[attr.name] = _type(dtype, value.dims)
+                node.attributes[attr.name] = _tensor_type(value.data_type, value.dims)
             else:
-                node.attributes[attr.name] = _brief(value)
+                node.attributes[attr.name] = _attribute(attr.name, value)
         nodes.append(node)
     return Outline(
         {x.name: types[x.name] for x in graph.input},
@@ -159,5 +177,4 @@ def _proto_type(proto: onnx.TypeProto) -> str:
     ]
     # Inference makes up a name for each size that it cannot work out.
     shape = ["?" if str(n).startswith("unk__") else n for n in sizes]
-    dtype = dtypes.BY_CODE[tensor.elem_type].np_dtype
-    return _type(dtype, shape if tensor.HasField("shape") else ["..."])
+    return _tensor_type(tensor.elem_type, shape if tensor.HasField("shape") else ["..."])

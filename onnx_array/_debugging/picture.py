@@ -13,6 +13,7 @@ __all__ = ["draw"]
 #: Graphviz takes minutes beyond this, and nobody could read the result.
 MAX_NODES = 1000
 
+_SUFFIXES = (".svg", ".png", ".pdf", ".jpg", ".dot")
 _EDGE_COLOUR, _INPUT_COLOUR, _OUTPUT_COLOUR = "#5b6673", "#d9ecd5", "#fbe3c8"
 
 
@@ -20,13 +21,16 @@ def draw(source: Any, path: str | os.PathLike[str] | None = None, /) -> Any:
     """A picture of a model, a model's file, or lazy tensors. Needs the `draw` extra.
 
     Returns a `pygraphviz.AGraph`, which a notebook shows. With `path` it is also written there, in
-    the format of the suffix: .svg, .png or .pdf, among others. A loop or branch is one box.
+    the format of the suffix: .svg, .png, .pdf, .jpg or .dot. A loop or branch is one box.
     """
     try:
         import pygraphviz
     except ImportError as error:
-        raise ImportError("draw: needs pygraphviz; install the extra called draw") from error
+        raise ImportError("draw: needs pygraphviz, which the extra called draw installs") from error
 
+    suffix = "" if path is None else Path(path).suffix.lower()
+    if suffix not in ("", *_SUFFIXES):
+        raise ValueError(f"draw: the file's suffix is one of {_SUFFIXES}, not {suffix!r}")
     graph = outline(source)
     if len(graph.nodes) > MAX_NODES:
         raise ValueError(
@@ -59,7 +63,7 @@ def draw(source: Any, path: str | os.PathLike[str] | None = None, /) -> Any:
         add(name, [y.text] if y.is_literal else [], [y], fillcolor=_OUTPUT_COLOUR)
     picture.layout("dot")
     if path is not None:
-        Path(path).write_bytes(picture.draw(format=Path(path).suffix[1:].lower() or "svg"))
+        Path(path).write_bytes(picture.draw(format=suffix[1:] or "svg"))
     return picture
 
 

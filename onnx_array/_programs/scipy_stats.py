@@ -19,7 +19,7 @@ from .._tensor.lazy import LazyTensor
 PROPAGATING_NAN = """
     chisquare circmean circstd circvar entropy gmean jarque_bera kstat kurtosis kurtosistest moment
     normaltest sem skew skewtest tmax tmean tmin ttest_1samp ttest_ind ttest_rel variation
-""".split()
+""".split()  # noqa: SIM905
 
 
 def _is_skipped(original: Callable[[Any], bool], subject: Any) -> bool:
