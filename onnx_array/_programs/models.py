@@ -19,6 +19,7 @@ from .._tensor.containers import as_tensors, from_value
 from .._tensor.eager import EagerTensor
 from .._tensor.registry import composite
 from .files import read_model
+from .frames import COLUMNS, Columns
 from .parameters import Parameters, as_feed, is_lazy
 from .running import Engine
 
@@ -35,7 +36,7 @@ class Model:
 
     Pass the inputs in order or by name. The result is the one output, or a tuple of them. NumPy
     arrays in give NumPy arrays out, and tensors give tensors. Sequences, maps and optionals are
-    lists, dicts and None.
+    lists, dicts and None. An exported estimator also takes a data frame, by its columns' names.
     """
 
     __module__ = "onnx_array"
@@ -50,6 +51,8 @@ class Model:
         self.output_names: tuple[str, ...] = tuple(y.name for y in stored.model.graph.output)
         #: The model's metadata.
         self.metadata: dict[str, str] = {e.key: e.value for e in stored.model.metadata_props}
+        listed = self.metadata.get(COLUMNS)
+        self._columns = Columns(listed, self._parameters) if listed else None
         #: By dtypes and shapes, what serves NumPy arrays that are known to fit as they are.
         self._shortcuts: Cache[Run] = Cache(_MOST_SIGNATURES)
 
@@ -91,7 +94,8 @@ def _model(model: object, args: object, kwargs: object, signature: object) -> An
     """Any call of a model. Its errors open with this function's name."""
     assert isinstance(model, Model) and isinstance(args, tuple) and isinstance(kwargs, dict)
     parameters, engine = model._parameters, model._engine
-    fitted = parameters.fit(args, kwargs)
+    given = model._columns.arguments(args, kwargs) if model._columns else (args, kwargs)
+    fitted = parameters.fit(*given)
     results: list[Any]
     if recording.get() or is_lazy(fitted):
         results = list(map(from_value, engine.embed(*parameters.values(fitted))))

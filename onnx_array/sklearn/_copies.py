@@ -1,6 +1,7 @@
 """Copies of a fitted estimator, with its arrays in another namespace."""
 
 import copy
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -52,7 +53,7 @@ def copied(estimator: E, convert: Callable[[Any], Any], visit: Visit | None = No
             return np.frompyfunc(lambda item: walk(item, path), 1, 1)(obj)
         if array_api_compat.is_array_api_obj(obj) and not isinstance(obj, (np.generic, type)):
             return convert(obj)
-        if isinstance(obj, (set, np.random.RandomState, np.random.Generator)):
+        if isinstance(obj, (set, deque, np.random.RandomState, np.random.Generator)):
             return copy.deepcopy(obj)
         if type(obj) in (list, tuple):
             is_named_step = type(obj) is tuple and obj and isinstance(obj[0], str)

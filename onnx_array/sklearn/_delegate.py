@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 
 from .._base import dtypes
 from .._base.dtypes import Array, DType
+from .._ops import elementwise as ew
 from .._ops import statistical
 from .._ops.creation import asarray
 from .._ops.data_types import astype
-from .._ops.elementwise import maximum
 from .._ops.indexing import take
 from .._ops.manipulation import reshape
-from .._ops.searching import argmax
+from .._ops.searching import argmax, where
 from .._programs.models import Model, load
 from .._tensor.base import Tensor
 from ._frame import Table, columns_of, matrix_of
@@ -34,6 +35,7 @@ _OUTPUTS = {
 }
 #: How far apart float32 weights can leave the votes of two classes that tie.
 _TIE = 3e-7
+_VOTING = BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 
 
 class _Input(NamedTuple):
@@ -87,8 +89,12 @@ class Delegate:
         if method == "decision_function" and expected.ndim == 1 and y.ndim == 2:
             y = y[:, -1]
         y = astype(reshape(y, (X.shape[0], *expected.array.shape[1:])), expected.array.dtype)
+        if method != "predict_proba":
+            return y
+        if has_trees and isinstance(self._estimator, _VOTING):
+            y = _whole_votes(y, len(self._estimator.estimators_))
         # One class's probability is 1 less the other's, which rounding can take below zero.
-        return maximum(y, 0) if method == "predict_proba" else y
+        return ew.maximum(y, 0)
 
     def _convert(self, options: Any, inputs: tuple[_Input, ...]) -> tuple[Model, bool]:
         """The model, and whether it has trees."""
@@ -130,6 +136,8 @@ def _prepared(estimator: Any, inputs: tuple[_Input, ...]) -> Any:
     """A copy of `estimator`, which converters may write to, in the form that they need."""
     if np.any(getattr(estimator, "is_categorical_", None)):
         raise NotImplementedError("skl2onnx takes categorical splits for numeric ones")
+    if hasattr(estimator, "best_threshold_"):
+        raise NotImplementedError("skl2onnx ignores the tuned threshold")
     estimator = copy.deepcopy(estimator)
     if inputs[0].dtype == dtypes.string and hasattr(estimator, "missing_values"):
         estimator.missing_values = str(estimator.missing_values)
@@ -139,6 +147,12 @@ def _prepared(estimator: Any, inputs: tuple[_Input, ...]) -> Any:
     if hasattr(estimator, "flatten_transform"):
         estimator.flatten_transform = False
     return estimator
+
+
+def _whole_votes(shares: Tensor, voters: int) -> Tensor:
+    """`shares`, exact where they count votes: a threshold of 0.3 must see three trees in ten."""
+    exact = ew.round(shares * voters) / voters
+    return where(ew.abs(shares - exact) <= _TIE, exact, shares)
 
 
 def _labels(classes: Array, probabilities: Tensor) -> Tensor:

@@ -1,12 +1,13 @@
 """A fitted estimator as an ONNX model."""
 
 import functools
+import json
 import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Unpack
 
 import joblib
 import numpy as np
@@ -14,6 +15,8 @@ import onnx
 import sklearn
 from sklearn.utils.validation import check_is_fitted
 
+from .._programs.description import Options
+from .._programs.frames import COLUMNS
 from .._runtime.session import Session
 from .._tensor.base import Tensor
 from ._creation import traceable_numpy
@@ -23,6 +26,7 @@ from ._guards import NOT_FINITE, UNSEEN, guarded
 from ._idioms import shortened
 from ._routes import LOOKUP, SKL2ONNX
 from ._rows import Rows
+from ._series import none_is_text
 from ._steps import METHODS, Step, Tracer
 from ._trial import MOST_ROWS, model_of
 
@@ -48,12 +52,13 @@ def export(
     check_finite: bool = True,
     verify: bool = True,
     opset: int | None = None,
+    **options: Unpack[Options],
 ) -> onnx.ModelProto:
     """A fitted estimator as a model that takes any number of rows.
 
     The estimator's own code is traced. A step that cannot be is converted by skl2onnx, if that is
     installed, or becomes a lookup table. The model's metadata lists such steps under
-    "onnx_array.delegated" and "onnx_array.tabulated".
+    "onnx_array.delegated" and "onnx_array.tabulated", and its columns under "onnx_array.columns".
 
     Args:
         estimator: A fitted estimator, pipeline or search object. It is not changed.
@@ -62,29 +67,36 @@ def export(
         methods: The methods to export. Each is applied to the input, and gives an output named
             after it. By default `predict` and `predict_proba`, or else `transform`.
         by_column: Whether the model takes a vector for each column, named after it, in place of
-            the matrix `X`. By default only if the columns mix numbers and strings.
+            the matrix `X`. By default only if one matrix cannot stand for the columns.
         check_finite: Whether the model fails on NaN and infinity where scikit-learn does.
         verify: Whether to run the model on the example rows, at two batch sizes, and compare it
             with the estimator. Single steps are compared in any case, to choose their route.
         opset: The model's opset, as for `onnx_array.export`.
+        **options: The other options of `onnx_array.export`, such as `doc_string` and `metadata`.
 
     Raises:
         ExportError: A step cannot be exported, or the model differs from the estimator.
     """
     names = _methods(estimator, methods)
-    rows, by_column = _examples(X, by_column)
-
-    def traced(sample: Rows) -> tuple[onnx.ModelProto, Step]:
-        root = _rehearsed(estimator, names, sample)
-        inputs = _column_names(rows, estimator) if by_column else ["X"]
-        outputs = functools.partial(_outputs, root, names, check_finite)
-        with _dispatching(), traceable_numpy(step.plain for step in root.tracer.steps.values()):
-            return model_of(outputs, rows, by_column, inputs, opset), root
-
+    rows = _examples(X)
     with _lock, warnings.catch_warnings(action="ignore"), joblib.parallel_config("sequential"):
-        model, root = traced(rows.take(slice(None, None, -(-len(rows) // _REHEARSED_ROWS))))
+        matrix = None if by_column else _as_matrix(rows, estimator, names, by_column is False)
+        rows, is_split = (rows, True) if matrix is None else (matrix, False)
+        columns = _column_names(rows, estimator, is_split)
+
+        def traced(sample: Rows) -> tuple[onnx.ModelProto, Step]:
+            root = _rehearsed(estimator, names, sample)
+            outputs = functools.partial(_outputs, root, names, check_finite)
+            inputs = columns if is_split else ["X"]
+            parts = [step.plain for step in root.tracer.steps.values()]
+            with _dispatching(_holds_none(rows, parts)), traceable_numpy(parts):
+                return model_of(outputs, rows, is_split, inputs, opset=opset, **options), root
+
+        model, root = traced(_sample(rows))
         if verify:
-            _verify(model, root, rows, by_column, traced)
+            _verify(model, root, names, rows, is_split, traced)
+    if columns:
+        model.metadata_props.add(key=COLUMNS, value=json.dumps(columns, ensure_ascii=False))
     for kind, key in _METADATA.items():
         if steps := {call.step.name: None for call in root.tracer.calls if call.kind == kind}:
             model.metadata_props.add(key=key, value="\n".join(steps))
@@ -112,8 +124,7 @@ def _methods(estimator: Any, methods: str | Sequence[str] | None) -> list[str]:
     return names
 
 
-def _examples(X: Any, by_column: bool | None) -> tuple[Rows, bool]:
-    """The example rows in the dtypes that the model takes, and whether it takes them by column."""
+def _examples(X: Any) -> Rows:
     rows = Rows(X)
     if not rows.ndim or not len(rows):
         raise ValueError("export: X must hold at least one example row")
@@ -121,22 +132,44 @@ def _examples(X: Any, by_column: bool | None) -> tuple[Rows, bool]:
         raise ValueError("export: the columns of X need names of their own")
     if not rows.feeds(by_column=True):
         raise ExportError("export: a model takes numbers and strings, and X holds neither")
-    if rows.array is None and by_column is False:
-        raise TypeError(
-            "export: one matrix cannot hold columns that are not all numbers or all strings; "
-            "pass by_column=True"
-        )
-    if by_column or rows.array is None:
-        return rows, True
-    if rows.is_frame and len(set(rows.dtypes)) > 1:
+    return rows
+
+
+def _sample(rows: Rows) -> Rows:
+    return rows.take(slice(None, None, -(-len(rows) // _REHEARSED_ROWS)))
+
+
+def _as_matrix(
+    rows: Rows, estimator: Any, methods: Sequence[str], is_required: bool
+) -> Rows | None:
+    """The rows in one dtype, unless they have none or the estimator can tell the difference."""
+    if rows.array is None:
+        fault = "that are not all numbers or all strings"
+    elif not rows.is_frame or len(set(rows.dtypes)) == 1:
+        return rows
+    else:
         # In a matrix of floats, a column of integers may hold fractions and NaN too.
-        rows = rows.replaced(dict(enumerate(rows.array.T)))
-    return rows, False
+        matrix = rows.replaced(dict(enumerate(rows.array.T)))
+        root = _rehearsed(estimator, methods, sample := _sample(rows))
+        if all(root.treats_alike(method, sample, _sample(matrix)) for method in methods):
+            return matrix
+        fault = f"whose dtypes matter to {root.name}"
+    if is_required:
+        raise TypeError(f"export: one matrix cannot hold columns {fault}; pass by_column=True")
+    return None
 
 
-def _column_names(rows: Rows, estimator: Any) -> list[str]:
-    fitted = getattr(estimator, "feature_names_in_", [f"x{i}" for i in range(len(rows.names))])
-    names = rows.names if rows.is_frame or len(fitted) != len(rows.names) else fitted
+def _column_names(rows: Rows, estimator: Any, is_split: bool) -> list[str]:
+    """The names of the columns that the model takes. Those of a matrix may have none."""
+    fitted = getattr(estimator, "feature_names_in_", ())
+    if rows.is_frame and (is_split or all(isinstance(name, str) for name in rows.names)):
+        names = rows.names
+    elif len(fitted) == len(rows.names):
+        names = list(fitted)
+    elif is_split:
+        names = [f"x{i}" for i in rows.names]
+    else:
+        return []
     return [str(name) for name, dtype in zip(names, rows.dtypes, strict=True) if dtype is not None]
 
 
@@ -158,11 +191,19 @@ def _rehearsed(estimator: Any, methods: Sequence[str], sample: Rows) -> Step:
     return root
 
 
+def _holds_none(rows: Rows, estimators: Sequence[Any]) -> bool:
+    """Whether the string "None" is among the examples, or the categories of an encoder."""
+    columns = [rows.raw(i) for i in rows.positions("O")]
+    columns += [known for each in estimators for known in getattr(each, "categories_", ())]
+    return any(isinstance(x, str) and x == "None" for column in columns for x in column)
+
+
 @contextmanager
-def _dispatching() -> Iterator[None]:
+def _dispatching(has_none: bool) -> Iterator[None]:
     """scikit-learn on tensors. It insists on SciPy's flag, though it needs nothing from it."""
     before = os.environ.get(_SCIPY_FLAG)
     os.environ[_SCIPY_FLAG] = "1"
+    token = none_is_text.set(has_none)
     try:
         with sklearn.config_context(
             array_api_dispatch=True,
@@ -172,6 +213,7 @@ def _dispatching() -> Iterator[None]:
         ):
             yield
     finally:
+        none_is_text.reset(token)
         if before is None:
             del os.environ[_SCIPY_FLAG]
         else:
@@ -200,6 +242,7 @@ def _one_tensor(root: Step, method: str, y: Table) -> Tensor:
 def _verify(
     model: onnx.ModelProto,
     root: Step,
+    methods: Sequence[str],
     rows: Rows,
     by_column: bool,
     retrace: Callable[[Rows], object],
@@ -212,7 +255,7 @@ def _verify(
             results = session.run(batch.feeds_like(rows, by_column))
             faults = [
                 f"{method} of {root.name}: {difference}"
-                for method, y in zip(session.outputs, results, strict=True)
+                for method, y in zip(methods, results, strict=True)
                 if (difference := root.mismatch(method, batch, [y], is_rough))
             ]
         except ValueError as error:

@@ -34,7 +34,8 @@ def tabulated(
     categories: list[Array], rows: Rows, transform: Callable[[Rows], Rows], rejects: Test
 ) -> Callable[[Table], Tensor]:
     """`transform`, if each column of its result depends on one column of its input."""
-    first = rows.take(slice(1))
+    # The table keeps this row's result, so it must not be an example.
+    first = rows.take(slice(1)).replaced({i: known[:1] for i, known in enumerate(categories)})
     base = np.asarray(transform(first).array)
     if sum(map(len, categories)) * base.size > _MOST_ENTRIES:
         raise NotImplementedError(f"the table would have more than {_MOST_ENTRIES:,} entries")
@@ -46,11 +47,9 @@ def tabulated(
         values = np.concatenate([known, other])
         answers = transform(rows.take(np.zeros(len(values), int)).replaced({i: values})).array
         table = np.reshape(np.asarray(answers), (len(values), -1))
-        is_constant = ((table == table[0]) | ((table != table) & (table[0] != table[0]))).all(
-            axis=0
-        )
+        is_same = (table == table[0]) | ((table != table) & (table[0] != table[0]))
         positions = {key: row for row, key in enumerate(np.asarray(typed(known)).tolist())}
-        targets = np.flatnonzero(~is_constant).tolist()
+        targets = np.flatnonzero(~is_same.all(axis=0)).tolist()
         lookups.append(_Lookup(positions, table[:, targets], targets))
 
     def look_up(X: Table) -> Tensor:

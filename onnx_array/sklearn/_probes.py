@@ -1,5 +1,6 @@
 """Finding out, by trying, what a step does with rows that the examples lack."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -43,23 +44,30 @@ def unseen(known: Array, column: Array) -> Array:
 
 def variations(rows: Rows, categories: list[Array]) -> Iterator[Rows]:
     """Rows like the examples that reach more of a step: other numbers, and other categories."""
-    random = np.random.default_rng(0)
-    base = rows.take(random.integers(len(rows), size=_VARIED_ROWS))
+    base, random = _resampled(rows)
     if not categories:
-        shape = (len(base), *base.data.shape[2:])
-        yield base.replaced(
-            {
-                i: (column * random.uniform(0.25, 1.75, shape)).astype(column.dtype)
-                for i, column in enumerate(base.columns)
-                if column is not None and column.dtype.kind in "iuf"
-            }
-        )
+        yield _changed(base, lambda x: x * random.uniform(0.25, 1.75, x.shape))
+        # Numbers that are large and close together, as times are, stay among the examples.
+        yield _changed(base, lambda x: x + random.normal(size=x.shape) * np.nanstd(x) / 2)
         return
     shuffled = [np.resize(random.permutation(known), len(base)) for known in categories]
     yield base.replaced(dict(enumerate(shuffled)))
     for i, (known, column) in enumerate(zip(categories, rows.columns, strict=True)):
         if column is not None and len(others := unseen(known, column)):
             yield rows.take(np.zeros(len(others), int)).replaced({i: others})
+
+
+def extremes(rows: Rows) -> Iterator[Rows]:
+    """Rows with what code treats apart: zeros, other signs, outliers and unknown strings."""
+    base, random = _resampled(rows)
+
+    def scaled(factor: float, x: Array) -> Array:
+        return np.where(random.random(x.shape) < 1 / 3, x * factor, x)
+
+    for factor in (0.0, -1.0, 100.0, 0.01):
+        yield _changed(base, functools.partial(scaled, factor))
+    if texts := rows.positions("O"):
+        yield _sprinkled(rows, texts, "?")
 
 
 def with_missing_strings(rows: Rows) -> list[Rows]:
@@ -125,10 +133,22 @@ def _filled(rows: Rows, columns: Iterable[int], value: float) -> Rows:
     return rows.take(slice(1)).replaced(dict.fromkeys(columns, filler))
 
 
-def _sprinkled(rows: Rows, positions: Iterable[int], value: float | None) -> Rows:
-    """Rows like these, with `value` in about a third of the elements of some columns."""
+def _resampled(rows: Rows) -> tuple[Rows, np.random.Generator]:
+    """Rows drawn from these, and the generator that drew them."""
     random = np.random.default_rng(0)
-    base = rows.take(random.integers(len(rows), size=_VARIED_ROWS))
+    return rows.take(random.integers(len(rows), size=_VARIED_ROWS)), random
+
+
+def _changed(rows: Rows, change: Callable[[Array], Array]) -> Rows:
+    """The rows with `change` applied to each column of numbers."""
+    columns = {i: np.asarray(rows.columns[i]) for i in rows.positions("iuf")}
+    with np.errstate(all="ignore"):
+        return rows.replaced({i: change(x).astype(x.dtype) for i, x in columns.items()})
+
+
+def _sprinkled(rows: Rows, positions: Iterable[int], value: object) -> Rows:
+    """Rows like these, with `value` in about a third of the elements of some columns."""
+    base, random = _resampled(rows)
     columns = {i: np.array(base.raw(i), base.dtypes[i]) for i in positions}
     for column in columns.values():
         column[random.random(len(column)) < 1 / 3] = value

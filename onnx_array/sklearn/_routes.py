@@ -11,7 +11,7 @@ from sklearn.compose import ColumnTransformer
 from .._base import dtypes
 from .._ops.data_types import astype
 from .._tensor.base import Tensor
-from ._creation import only_tensors
+from ._creation import disguised, only_tensors
 from ._frame import Frame, Table, side_by_side
 from ._rows import Rows, is_pandas
 
@@ -25,19 +25,29 @@ class Route(NamedTuple):
     compute: Callable[[Table], Any]
 
 
-def traces(moved: Any, own: Callable[[Any], Any], rows: Rows) -> Iterator[Callable[[Table], Any]]:
+class _Manner(NamedTuple):
+    """How code is shown its arrays."""
+
+    #: What replaces attributes of the estimator.
+    attributes: dict[str, Any]
+    only_tensors: bool = False
+    is_disguised: bool = True
+
+
+def traces(
+    moved: Any, own: Callable[[Any], Any], rows: Rows, is_users: bool
+) -> Iterator[Callable[[Table], Any]]:
     """Ways to call `own`, a method of the estimator `moved`, whose arrays are tensors."""
 
-    def call(
-        attributes: dict[str, Any], is_strict: bool, form: Callable[[Table], Table], X: Table
-    ) -> Any:
-        token = only_tensors.set(is_strict)
+    def call(manner: _Manner, form: Callable[[Table], Table], X: Table) -> Any:
+        tokens = only_tensors.set(manner.only_tensors), disguised.set(manner.is_disguised)
         try:
             # A FeatureUnion's steps may return frames, which only `side_by_side` can join.
-            with mock.patch.dict(vars(moved), attributes, _hstack=side_by_side):
+            with mock.patch.dict(vars(moved), manner.attributes, _hstack=side_by_side):
                 return own(form(X))
         finally:
-            only_tensors.reset(token)
+            for token in tokens:
+                token.var.reset(token)
 
     if isinstance(moved, ColumnTransformer):
         yield lambda X: _transform_columns(moved, rows.as_frame(X))
@@ -52,9 +62,13 @@ def traces(moved: Any, own: Callable[[Any], Any], rows: Rows) -> Iterator[Callab
             forms.append(lambda X: astype(rows.as_array(X), dtypes.float64))
     # Code that was never meant for the Array API may need its own arrays in NumPy, or none.
     in_numpy = {name: np.asarray(x) for name, x in vars(moved).items() if isinstance(x, Tensor)}
-    for attributes, is_strict in [({}, False), *[(in_numpy, False)] * bool(in_numpy), ({}, True)]:
+    manners = [_Manner({}), *[_Manner(in_numpy)] * bool(in_numpy), _Manner({}, only_tensors=True)]
+    if is_users:
+        # It may have a branch for NumPy that cannot be traced, and one for other arrays.
+        manners.append(_Manner({}, is_disguised=False))
+    for manner in manners:
         for form in forms:
-            yield functools.partial(call, attributes, is_strict, form)
+            yield functools.partial(call, manner, form)
 
 
 def _transform_columns(transformer: Any, X: Any) -> Frame:

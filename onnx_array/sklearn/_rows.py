@@ -14,6 +14,7 @@ from .._base.dtypes import Array, DType
 from .._ops.creation import asarray
 from .._ops.data_types import astype
 from .._programs.export import placeholder
+from .._programs.frames import is_missing
 from .._tensor.base import Tensor
 from ._frame import Column, Frame, Table, columns_of, matrix_of
 from ._series import series
@@ -45,18 +46,13 @@ def typed(data: Any) -> Array | None:
     if array.dtype.kind != "O":
         return np.asarray(asarray(array)) if array.dtype.kind in "biufUST" else None
     items = array.ravel().tolist()
-    present = [item for item in items if not _is_missing(item)]
+    present = [item for item in items if not is_missing(item)]
     if all(isinstance(item, str) for item in present) and (present or is_pandas(data)):
         return spelled(array)
     if all(isinstance(item, (int, float, np.number, np.bool_)) for item in present):
-        numbers = [np.nan if _is_missing(item) else item for item in items]
+        numbers = [np.nan if is_missing(item) else item for item in items]
         return np.array(numbers).reshape(array.shape)
     return None
-
-
-def _is_missing(item: Any) -> bool:
-    # pandas' NA is neither equal nor unequal to itself.
-    return item is None or str(item) == "<NA>" or (isinstance(item, float) and item != item)
 
 
 def widened(x: Tensor, dtype: DType | None) -> Tensor:

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextvars import ContextVar
+from functools import partialmethod, wraps
 from typing import Any
 
 import numpy as np
 
 from .._base import dtypes
+from .._base.errors import TracingError
 from .._ops import elementwise as ew
 from .._ops.creation import asarray
+from .._ops.data_types import astype
 from .._ops.lookup import map_values
 from .._ops.searching import where
+from .._programs.frames import is_missing
 from .._tensor.base import Tensor
 from .._tensor.lazy import LazyTensor, lazy
 
 #: ONNX strings cannot be missing. onnxruntime passes NaN, None and pandas' NA on as these.
-MISSING_STRINGS = ("nan", "None", "<NA>")
+_MISSING = "nan", "None", "<NA>"
+#: Whether "None" is known to be a category, as it often is, and so does not stand for None.
+none_is_text = ContextVar("none_is_text", default=False)
 
 
 class Series(LazyTensor):
@@ -42,8 +48,9 @@ class Series(LazyTensor):
 
     def isna(self) -> Series:
         """Whether each element is missing."""
-        is_text = self.dtype == dtypes.string
-        return self.isin(MISSING_STRINGS) if is_text else series(self != self)
+        if self.dtype != dtypes.string:
+            return series(self != self)
+        return self.isin(text for text in _MISSING if text != "None" or not none_is_text.get())
 
     def notna(self) -> Series:
         """Whether each element is present."""
@@ -60,13 +67,24 @@ class Series(LazyTensor):
         return series(where(cond, self, other))
 
     def clip(self, lower: Any = None, upper: Any = None) -> Series:
-        """The elements, kept within the bounds."""
-        raised = self if lower is None else ew.maximum(self, lower)
-        return series(raised if upper is None else ew.minimum(raised, upper))
+        """The elements, kept within the bounds. A missing bound is none."""
+        raised = self if lower is None else where(self < lower, lower, self)
+        return series(raised if upper is None else where(raised > upper, upper, raised))
 
     def abs(self) -> Series:
         """The absolute values."""
         return series(ew.abs(self))
+
+    def _reduce(self, function: Callable[..., Any], **options: Any) -> Any:
+        return function(self.values, **options)
+
+    # pandas leaves missing elements out, and takes the spread of a sample.
+    max = partialmethod(_reduce, np.nanmax)
+    mean = partialmethod(_reduce, np.nanmean)
+    min = partialmethod(_reduce, np.nanmin)
+    std = partialmethod(_reduce, np.nanstd, ddof=1)
+    sum = partialmethod(_reduce, np.nansum)
+    var = partialmethod(_reduce, np.nanvar, ddof=1)
 
     def between(self, left: Any, right: Any) -> Series:
         """Whether each element is within the bounds, inclusive."""
@@ -74,12 +92,19 @@ class Series(LazyTensor):
 
     def isin(self, values: Iterable[Any]) -> Series:
         """Whether each element is one of `values`."""
-        return series(map_values(self, dict.fromkeys(values, True), False))
+        return series(self._look_up(dict.fromkeys(values, True), False))
 
     def map(self, mapping: Mapping[Any, Any]) -> Series:
         """Each element's value in a dict or a pandas series. Missing if it has none."""
         is_text = any(isinstance(value, str) for _, value in mapping.items())
-        return series(map_values(self, mapping, MISSING_STRINGS[0] if is_text else np.nan))
+        if hasattr(mapping, "__missing__"):
+            raise TracingError("map takes a plain dict; give the default with fillna")
+        return series(self._look_up(mapping, _MISSING[0] if is_text else np.nan))
+
+    def _look_up(self, mapping: Mapping[Any, Any], default: object) -> Tensor:
+        if self.dtype == dtypes.string:
+            mapping = {str(key) if is_missing(key) else key: x for key, x in mapping.items()}
+        return map_values(self, mapping, default)
 
 
 def series(vector: Tensor) -> Series:
@@ -91,12 +116,19 @@ def series(vector: Tensor) -> Series:
 
 def _keeping_series(name: str) -> Callable[..., Any]:
     def method(self: Series, *args: Any, **options: Any) -> Any:
+        may_be_zero = name in _DIVISIONS and (
+            name.startswith("__r") or isinstance(args[0], LazyTensor)
+        )
+        if may_be_zero and self.dtype.kind in "iu":
+            self = series(astype(self, dtypes.float64))
         y = getattr(LazyTensor, name)(self, *args, **options)
         return series(y) if type(y) is LazyTensor and y.ndim == 1 else y
 
-    return functools.wraps(getattr(LazyTensor, name))(method)
+    return wraps(getattr(LazyTensor, name))(method)
 
 
+#: Where an integer is divided by zero, pandas gives NaN or infinity.
+_DIVISIONS = "__floordiv__", "__rfloordiv__", "__mod__", "__rmod__"
 _ARITHMETIC = "add sub mul truediv floordiv mod pow and or xor".split()  # noqa: SIM905
 _OTHERS = "array_ufunc eq ne lt le gt ge neg abs invert".split()  # noqa: SIM905
 for _name in [

@@ -17,6 +17,7 @@ import sklearn
 from sklearn.base import is_classifier
 from sklearn.ensemble import BaseEnsemble
 from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import FunctionTransformer
 
 from .._base import dtypes
 from .._base.dtypes import Array
@@ -24,6 +25,7 @@ from .._tensor.lazy import LazyTensor
 from . import _probes
 from ._compare import mismatch, tolerance
 from ._copies import copied, numpy_of, tensor_of
+from ._creation import is_users
 from ._delegate import Delegate
 from ._errors import ExportError, cause, passed_through
 from ._frame import Frame, Table
@@ -91,6 +93,8 @@ class Step:
     def __init__(self, tracer: Tracer, plain: Any, watched: Any, path: str) -> None:
         self.tracer, self.plain = tracer, plain
         self.name = f"step '{path}' ({type(plain).__name__})" if path else type(plain).__name__
+        #: Whether it runs code that was never tried on tensors.
+        self._is_users = is_users(type(plain).__module__) or isinstance(plain, FunctionTransformer)
         self._delegate = Delegate(plain)
         self._examples: dict[str, tuple[Any, Any]] = {}
         self._plans: dict[str, Plan] = {}
@@ -176,7 +180,7 @@ class Step:
             return Rows(self.run(method, some))
 
         def traced() -> Iterator[Route]:
-            for compute in traces(self._moved, self._on_tensors[method], rows):
+            for compute in traces(self._moved, self._on_tensors[method], rows, self._is_users):
                 yield Route(TRACING, compute)
 
         def delegated() -> Iterator[Route]:
@@ -205,22 +209,27 @@ class Step:
             trial = Trial(route.compute, rows, expected)
         finally:
             inner, self.tracer.calls = self.tracer.calls, outer
-        is_rough = SKL2ONNX in (route.kind, *[call.kind for call in inner])
-        # Steps within are checked themselves; what joins them, with the whole model.
+        categories = _probes.categories_of(self.plain, method, rows)
+        # An encoder has an exact table to fall back on.
+        is_rough = not categories and SKL2ONNX in (route.kind, *[call.kind for call in inner])
         is_leaf = all(call.step is self for call in inner)
         rejects = functools.partial(self._rejects, method, is_whole=is_leaf)
 
         def difference(some: Rows) -> str | None:
-            if not is_leaf or rejects(some):
+            # What scikit-learn's own wrappers add to their steps is checked with the whole model.
+            if not (is_leaf or self._is_users) or self._rejects(method, some):
                 return None
             try:
                 return self.mismatch(method, some, trial.run(some), is_rough)
             except ValueError as error:
                 return str(error)
 
-        categories = _probes.categories_of(self.plain, method, rows)
-        others = _probes.variations(rows, categories) if route.kind != TRACING else ()
-        for some in (rows, *others, *_probes.with_missing_strings(rows)):
+        probes = [rows, *_probes.with_missing_strings(rows)]
+        if route.kind != TRACING or self._is_users:
+            probes += _probes.variations(rows, categories)
+        if route.kind == TRACING and self._is_users:
+            probes += _probes.extremes(rows)
+        for some in probes:
             if fault := difference(some):
                 raise ValueError(f"the result is wrong: {fault}")
         rules = [
@@ -236,6 +245,13 @@ class Step:
         except Exception:
             return is_whole or self.tracer.culprit is self
         return False
+
+    def treats_alike(self, method: str, rows: Rows, others: Rows) -> bool:
+        """Whether scikit-learn takes `others`, and gives the results that it gives for `rows`."""
+        if self._rejects(method, others):
+            return False
+        result = Rows(self.run(method, others))
+        return not self.mismatch(method, rows, result.feeds(result.array is None), is_rough=False)
 
     def mismatch(self, method: str, rows: Rows, parts: list[Array], is_rough: bool) -> str | None:
         """How a result, whole or by column, differs from scikit-learn's.

@@ -23,7 +23,7 @@ def model_of(
     rows: Rows,
     by_column: bool,
     names: Sequence[str] | None = None,
-    opset: int | None = None,
+    **options: Any,
 ) -> onnx.ModelProto:
     """`function` as a model that takes one or more rows like these."""
 
@@ -36,7 +36,7 @@ def model_of(
     ]
     batch = dims.named(BATCH)
     assumed = [dims.at_least(batch, 1), dims.at_least(MOST_ROWS, batch)]
-    return export(call, *inputs, opset=opset, assumed=assumed)
+    return export(call, *inputs, assumed=assumed, **options)
 
 
 class Trial:

@@ -145,7 +145,7 @@ def test_columns_of_an_array_take_the_fitted_names():
 )
 def test_the_examples_do_not_shape_the_model(given):
     pipeline = classifier().fit(X, y)
-    assert export(pipeline, given) == export(pipeline, X)
+    assert export(pipeline, given).graph == export(pipeline, X).graph
 
 
 def test_sparse_and_integer_examples():
@@ -213,7 +213,7 @@ class Centroids:
 def test_users_own_estimators(estimator):
     assert not metadata(checked_export(estimator.fit(X, y), X))
     assert np is sys.modules["numpy"]
-    assert "len" not in globals()
+    assert not {"len", "isinstance"} & globals().keys()
 
 
 def test_rows_with_more_axes():
@@ -280,6 +280,17 @@ def test_without_scipys_flag_and_without_skl2onnx(tmp_path):
     assert output.count('os.environ["SCIPY_ARRAY_API"] = "1"') == 1
     assert "DecisionTreeClassifier cannot export predict" in output
     assert "pip install skl2onnx" in output
+
+
+def test_the_options_of_export_are_passed_on():
+    options = {"doc_string": "Wine", "metadata": {"owner": "us"}, "output_names": ["label", "p"]}
+    model = export(classifier().fit(X, y), X, input_names=["rows"], **options)
+    assert (model.doc_string, xp.load(model).metadata) == ("Wine", {"owner": "us"})
+    assert [each.name for each in (*model.graph.input, *model.graph.output)] == [
+        "rows",
+        "label",
+        "p",
+    ]
 
 
 def test_a_pinned_opset():

@@ -16,6 +16,7 @@ from sklearn.ensemble import (
 )
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -244,6 +245,13 @@ def test_a_tie_among_trees_goes_to_the_first_class(n_trees, n_classes):
     best = np.sort(forest.predict_proba(rows), axis=1)
     assert (best[:, -1] == best[:, -2]).sum() > 10
     checked_export(forest, rows, 1e-6)
+
+
+def test_votes_that_meet_a_threshold():
+    random = np.random.default_rng(0)
+    rows, labels = random.normal(size=(600, 3)), random.integers(2, size=60)
+    forest = RandomForestClassifier(10, random_state=0)
+    checked_export(FixedThresholdClassifier(forest, threshold=0.7).fit(rows[:60], labels), rows)
 
 
 @pytest.mark.parametrize(

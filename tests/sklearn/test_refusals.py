@@ -61,8 +61,13 @@ def test_a_refusal_names_the_step_the_line_and_the_way_out():
 
 @pytest.mark.parametrize(
     "function",
-    [lambda X: X + np.random.rand(), lambda X: X if isinstance(X, np.ndarray) else X * 1.0001],
-    ids=["random", "another path for tensors"],
+    [
+        lambda X: X + np.random.rand(),
+        lambda X: X if type(X) is np.ndarray else X * 1.0001,
+        lambda X: X.clip(max=50) if hasattr(X, "strides") else X,
+        lambda X: X + (X == 0) if hasattr(X, "strides") else X,
+    ],
+    ids=["random", "another path for tensors", "for outliers", "for zeros"],
 )
 def test_a_step_that_traces_wrongly_is_refused(function):
     with pytest.raises(ExportError, match=r"(?s)'mine'.*values differ"):
@@ -71,7 +76,7 @@ def test_a_step_that_traces_wrongly_is_refused(function):
 
 def test_the_whole_model_is_compared_at_two_batch_sizes():
     def pipeline(size):
-        return around(lambda X: X + (isinstance(X, np.ndarray) and len(X) == size))
+        return around(lambda X: X + (type(X) is np.ndarray and len(X) == size))
 
     many = np.tile(X, (5, 1))
     for size in (1, len(many)):
@@ -99,6 +104,13 @@ def test_a_converter_that_is_wrong_away_from_the_examples_is_refused():
     checked_export(Opaque(None).fit(X), np.full((2, 3), -1.0))
     with pytest.raises(ExportError, match=r"By skl2onnx: .*the result is wrong"):
         export(Opaque(None).fit(X), np.full((1, 3), 0.9))
+
+
+def test_a_kernel_that_float32_cannot_compute_is_refused():
+    times = 1.7e9 + np.arange(0, 3000, 10.0)[:, None]
+    svc = SVC().fit(times, np.arange(300) // 100 % 2)
+    with pytest.raises(ExportError, match="the result is wrong"):
+        export(svc, times[[0, 150, 299]], methods="predict")
 
 
 def test_categorical_splits_are_refused():
