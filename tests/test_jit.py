@@ -7,6 +7,7 @@ import threading
 import types
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import onnx_array as xp
@@ -251,3 +252,15 @@ def test_a_change_in_one_of_pythons_other_containers_is_noticed(kind):
     assert function(np.ones(1)) == 0
     scales[0] = 5
     assert function(np.ones(1)) == 5
+
+
+def test_a_captured_data_frame_is_followed():
+    frame = pd.DataFrame({"a": [1.0, 2.0], "b": [3, 4]})
+    shifted = xp.jit(lambda x: x + frame.to_numpy().sum(axis=1))
+    assert shifted(np.zeros(2)).tolist() == [4, 6]
+    frame["a"] = [10.0, 20.0]
+    assert shifted(np.zeros(2)).tolist() == [13, 24]
+    frame.loc[0, "b"] = 0
+    assert shifted(np.zeros(2)).tolist() == [10, 24]
+    shifted(np.zeros(2))
+    assert shifted.cache_info().traces == 3

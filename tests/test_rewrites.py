@@ -29,14 +29,19 @@ def by_columns(x):
     return y
 
 
+def float32_product(x):
+    return xp.astype(abs(x), xp.float32) @ xp.asarray([0.5, 0.125, 0.25], dtype=xp.float32)
+
+
 #: For each rewrite: a function, the operators that it makes rarer, and the rounding allowed.
 CASES = {
     rewrites.double_negation: (lambda x: ~(x != 1), "Not", 0),
-    rewrites.axes_put_back: (lambda x: (x @ xp.ones(3, dtype=x.dtype))[:, None], "Squeeze", 0),
+    rewrites.axes_put_back: (lambda x: xp.squeeze(x[:, :1], axis=1)[:, None], "Squeeze", 0),
     rewrites.nested_concat: (lambda x: xp.concat([xp.concat([x, -x]), x]), "Concat", 0),
     rewrites.slice_of_concat: (by_columns, "Slice", 0),
     rewrites.division_by_a_power_of_two: (lambda x: x / -4 + x / 0.5 + x / 3, "Div", 0),
     rewrites.transpose_times_vector: (lambda x: abs(x).T @ abs(x[:, 0]), "Transpose Gemm", 8),
+    rewrites.matrix_times_vector: (float32_product, "MatMul", 2),
     rewrites.softmax: (softmax, "Abs", 6),
 }
 

@@ -11,7 +11,7 @@ import math
 import numbers
 import operator
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, cast
@@ -353,6 +353,11 @@ def bounds(size: Size, splits: int = _CASE_SPLITS) -> tuple[float, float]:
             pick = max if factor > 0 else min
             return max(low, pick(off[0], on[0])), min(high, pick(off[1], on[1]))
     return low, high
+
+
+def is_known(size: Size, sizes: Container[str]) -> bool:
+    """Whether `size` follows from the sizes with these keys."""
+    return all(atom.key in sizes for atom in atoms_of(size))
 
 
 def evaluate(size: Size, known: Mapping[str, int]) -> int:

@@ -52,7 +52,7 @@ class Sizes:
 
     def determine(self, shape: dims.Shape) -> bool:
         """Whether `shape` is known before anything runs."""
-        return all(atom.key in self.known for size in shape for atom in dims.atoms_of(size))
+        return all(dims.is_known(size, self.known) for size in shape)
 
     def row_axis(self, x: Value) -> Axis:
         """The first axis of `x` that counts the rows."""

@@ -181,6 +181,8 @@ def arange(
         return _arange(length, first * 1.0, by * 1.0, target)
     if isinstance(length, int) and length and not isinstance(first + by, Dim):
         scalar_array([first, first + (length - 1) * by], target)
+    if dims.same_shape((first, by), (0, 1)):
+        return _arange(length, None, None, target)
     # int64 wraps, so it also serves for uint64.
     first, by = (n if isinstance(n, Dim) else (n + 2**63) % 2**64 - 2**63 for n in (first, by))
     return _arange(length, first, by, target)
@@ -196,7 +198,9 @@ def _bounds(start: Any, stop: Any, step: Any) -> tuple[Any, Any, Any]:
 
 
 @operation
-def _arange(length: Size, start: Operand, step: Operand, dtype: DType) -> Tensor:
+def _arange(length: Size, start: Operand | None, step: Operand | None, dtype: DType) -> Tensor:
+    if start is None or step is None:
+        return astype(apply(movement.iota, length), dtype)
     return astype(apply(movement.iota, length) * step + start, dtype)
 
 
@@ -247,34 +251,36 @@ def eye(
 ) -> Tensor:
     """A matrix with ones on the diagonal `k` and zeros elsewhere."""
     check_device(device)
-    rows, columns = _rows_and_columns((n_rows, n_rows if n_cols is None else n_cols), k)
-    return astype(rows == columns, _dtype_or(dtype, dtypes.float64))
+    rows, columns = _positions(n_rows), _positions(n_rows if n_cols is None else n_cols)
+    return astype(rows[:, None] == columns - _diagonal(k), _dtype_or(dtype, dtypes.float64))
 
 
-def _rows_and_columns(shape: Sequence[Size], k: Size) -> tuple[Tensor, Tensor]:
-    """Row and column numbers that are equal on the diagonal `k`, however far outside it lies."""
-    if len(shape) < 2:
-        raise ValueError(f"takes matrices, not a tensor of shape {shape}")
+def _diagonal(k: Size) -> Tensor:
+    """The number of a diagonal, brought near enough that no sum with it overflows."""
     k = dims.as_size(k)
-    if isinstance(k, int):
-        k = max(-_FAR, min(k, _FAR))
-    offset = full((), k, dtype=dtypes.int64)
-    offset = where(offset < -_FAR, -_FAR, offset)
-    return _positions(shape[-2])[:, None], _positions(shape[-1]) - offset
+    offset = full((), max(-_FAR, min(k, _FAR)) if isinstance(k, int) else k, dtype=dtypes.int64)
+    return where(offset < -_FAR, -_FAR, where(offset > _FAR, _FAR, offset))
+
+
+def _triangle(x: Tensor, k: Size, is_upper: bool) -> Tensor:
+    if x.ndim < 2:
+        raise ValueError(f"takes matrices, not a tensor of shape {x.shape}")
+    if dtypes.kind(x.dtype) in "fc" or x.dtype == dtypes.int64:
+        return apply(movement.triangle, x, _diagonal(k), is_upper)
+    rows, columns = _positions(x.shape[-2])[:, None], _positions(x.shape[-1]) - _diagonal(k)
+    return where(rows <= columns if is_upper else rows >= columns, x, zeros((), dtype=x.dtype))
 
 
 @operation
 def tril(x: Tensor, /, *, k: Size = 0) -> Tensor:
     """Matrices with zeros above the diagonal `k`."""
-    rows, columns = _rows_and_columns(x.shape, k)
-    return where(rows >= columns, x, zeros((), dtype=x.dtype))
+    return _triangle(x, k, is_upper=False)
 
 
 @operation
 def triu(x: Tensor, /, *, k: Size = 0) -> Tensor:
     """Matrices with zeros below the diagonal `k`."""
-    rows, columns = _rows_and_columns(x.shape, k)
-    return where(rows <= columns, x, zeros((), dtype=x.dtype))
+    return _triangle(x, k, is_upper=True)
 
 
 @composite

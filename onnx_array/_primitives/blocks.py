@@ -13,6 +13,7 @@ from .._graph import values
 from .._graph.values import Value
 from .._runtime import threads
 from .._runtime.session import Session
+from .costs import shape_key
 from .stages import BLOCK, Port, Stage
 
 #: The most bytes of one value in a block, and of all that a block holds at one time.
@@ -126,7 +127,7 @@ class _Step:
         row_bytes, shared_bytes = 1, 0
         for shape, itemsize in self.footprints.values():
             others = [n for n in shape if not dims.same(n, BLOCK)]
-            known = [n for n in others if _is_known(n, sizes)]
+            known = [n for n in others if dims.is_known(n, sizes)]
             size = itemsize * math.prod(_lengths(known, sizes))
             if len(others) < len(shape):
                 row_bytes = max(row_bytes, size)
@@ -152,7 +153,7 @@ def run_once(
 ) -> list[Array]:
     """Run in one piece. NumPy allocates the results if it can, as it asks for huge pages."""
     if not all(
-        "@type" not in y.attrs and all(_is_known(n, sizes) for n in y.shape) for y in outputs
+        "@type" not in y.attrs and all(dims.is_known(n, sizes) for n in y.shape) for y in outputs
     ):
         return session.run(feeds)
     results = [_empty(_lengths(y.shape, sizes), y.dtype) for y in outputs]
@@ -160,19 +161,10 @@ def run_once(
     return results
 
 
-def shape_key(x: Value) -> tuple[object, ...]:
-    """Tells the shape of `x` from others, without asking a trace about sizes."""
-    return tuple([n if isinstance(n, int) else n.key for n in x.shape])
-
-
 def _empty(shape: list[int], dtype: DType) -> Array:
     if min(shape, default=0) >= 0 and math.prod(shape) * dtype.itemsize > sys.maxsize:
         raise MemoryError(f"a result of shape {tuple(shape)} does not fit in memory")
     return np.empty(shape, dtype)
-
-
-def _is_known(size: dims.Size, sizes: Mapping[str, int]) -> bool:
-    return all(atom.key in sizes for atom in dims.atoms_of(size))
 
 
 def _most_held(order: list[Value]) -> int:

@@ -9,9 +9,11 @@ from .._graph.values import OpenShape, Value
 from .._runtime.kernels import carrier
 from .casts import carried, cast
 from .emit import emit, failure, ints, joined, parts, per_part
-from .sizes import require, shape_value, size_value
+from .sizes import require, shape_value, size_value, surely
 
 _END = 2**63 - 1
+#: The Tile kernel refuses results beyond 4 GB.
+_MOST_TILED = 2**26
 _OUT_OF_RANGE = failure(IndexError, "an index is out of range for the axis that it selects from")
 
 
@@ -161,12 +163,20 @@ def concat(pieces: Sequence[Value], axis: int) -> Value:
 @per_part
 def tile(x: Value, repeats: Shape) -> Value:
     """`x` repeated whole along each axis."""
-    # The Tile kernel refuses results beyond 4 GB.
+    shape = tuple([size * count for size, count in zip(x.shape, repeats, strict=True)])
+    if x.ndim and surely(dims.at_least(_MOST_TILED, dims.size_of(shape))):
+        return carried("Tile", [x], shape, [shape_value(repeats)])
     for axis, (size, count) in reversed(list(enumerate(zip(x.shape, repeats, strict=True)))):
         if not dims.same(count, 1):
             copies = expand(unsqueeze(x, [axis]), shapes.replaced(x.shape, axis, count, size))
             x = reshape(copies, shapes.replaced(x.shape, axis, count * size))
     return x
+
+
+@per_part
+def triangle(x: Value, k: Value, is_upper: bool) -> Value:
+    """Matrices of numbers with zeros below, or else above, the diagonal `k`."""
+    return carried("Trilu", [x], x.shape, [k], upper=int(is_upper))
 
 
 def iota(length: Size) -> Value:

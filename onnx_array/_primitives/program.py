@@ -12,18 +12,19 @@ from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
 from .._runtime.cache import Cache
 from .._runtime.session import Providers, Session, is_cpu
-from .blocks import BlockRunner, run_once, shape_key
+from .blocks import BlockRunner, run_once
 from .boundary import make_model, pack_array, packed, unpack_array
+from .costs import work_of
 from .movement import transpose
 from .rewrites import rewritten
-from .stages import cost, split_into_stages, with_sizes_apart
+from .stages import split_into_stages, with_sizes_apart
 
 Run: TypeAlias = Callable[[Sequence[Array]], list[Array]]
 
 #: A graph in which no value has more elements than this always runs in one piece.
 LARGE = 2**14
-#: Blocks and threads pay from this much work on, counted in additions.
-_LEAST_WORK = 2**20
+#: Blocks and threads pay from this much work on, in the units of `work_of`.
+_LEAST_WORK = 12_000_000
 _MOST_PLANS, _MOST_SHAPES = 8, 32
 
 
@@ -57,16 +58,16 @@ class Program:
         self.run_whole = self._on_complex(whole)
         #: Whether `run_whole` only calls `session.run`.
         self.is_plain = not (is_endless or self._has_complex)
-        self._most_elements: float = max(LARGE, _LEAST_WORK // (1 + sum(map(cost, everything))))
+        self._work = work_of(everything)
+        per_element = 1 + sum(weight for _, weight in self._work)
+        #: A graph in which no value has more elements than this runs in one piece.
+        self._most_elements: float = max(LARGE, _LEAST_WORK // per_element)
         if is_endless or not is_cpu(providers):
             self._most_elements = math.inf
-        #: The numbers of elements that the values have.
-        shapes = {shape_key(x): x.shape for x in everything if x.data is None}
-        self._counts = list(map(dims.size_of, shapes.values()))
         #: By key, the positions of the inputs that hold a size.
         self._numbers = {
             atom.key: self._inputs.index(atom.args[0])
-            for size in self._counts
+            for size, _ in self._work
             for atom in dims.atoms_of(size)
             if atom.kind == "value" and atom.args[1] is None and atom.args[0] in self._inputs
         }
@@ -96,10 +97,10 @@ class Program:
         sizes = self._sizes(arrays)
         if sizes is None:
             return self.run_whole
-        known = [n for n in self._counts if all(atom.key in sizes for atom in dims.atoms_of(n))]
-        if all(dims.evaluate(n, sizes) <= self._most_elements for n in known):
-            return self.run_whole
-        return self._run_large
+        known = [(dims.evaluate(n, sizes), w) for n, w in self._work if dims.is_known(n, sizes)]
+        is_large = any(count > self._most_elements for count, _ in known)
+        pays = sum(count * weight for count, weight in known) >= _LEAST_WORK
+        return self._run_large if is_large and pays else self.run_whole
 
     def _sizes(self, arrays: Sequence[Array]) -> dict[str, int] | None:
         sizes = read_sizes(self._inputs, arrays)

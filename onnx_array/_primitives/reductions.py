@@ -12,22 +12,12 @@ from .control import either
 from .elementwise import binary, classify, is_small, single, unary, where
 from .emit import constant, emit, emit_many, ints, per_part
 from .movement import expand, reshape, slice_axis, squeeze, transpose, unsqueeze
-from .sizes import require, shape_value
+from .sizes import require, shape_value, surely
 
 #: float32 sums of up to this many terms keep NumPy's accuracy; longer ones run in float64.
 _SHORT_SUM = 256
 _FUSED_FLOAT64_OPSET = 24
 _NEAREST = 32
-
-
-def surely(condition: dims.Condition) -> bool:
-    """Whether a condition that only decides the speed is known to hold.
-
-    An eager operation may have a session for each answer. A user's function is not traced twice.
-    """
-    if current_scope().is_one_operation:
-        return bool(condition.settle())
-    return bool(condition.within(*dims.bounds(condition.size)))
 
 
 def merge_to_last(x: Value, axes: Sequence[int]) -> Value:

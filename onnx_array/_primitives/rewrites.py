@@ -13,7 +13,7 @@ from .._graph.values import Value
 from .control import either
 from .elementwise import binary, compare, unary
 from .emit import constant, emit
-from .movement import concat, slice_axis, squeeze, unsqueeze
+from .movement import concat, slice_axis, squeeze, transpose, unsqueeze
 from .reductions import reduce, reduce_extreme, reduce_sum
 
 Rewrite: TypeAlias = Callable[[Value], Value | None]
@@ -108,6 +108,21 @@ def transpose_times_vector(y: Value) -> Value | None:
         return None
     row = emit("MatMul", [unsqueeze(vector, [0]), x], y.dtype, y.shape[::-1])
     return unsqueeze(squeeze(row, [0]), [1])
+
+
+@_rewrite("Squeeze")
+def matrix_times_vector(y: Value) -> Value | None:
+    """x @ v as v @ x.T, for which float32 has a kernel that is five times as fast."""
+    product = y.inputs[0]
+    if (product.op, product.ndim, y.dtype) != ("MatMul", 2, dtypes.float32):
+        return None
+    x, column = product.inputs
+    if not (dims.same(column.shape[1], 1) and dims.same_shape(y.shape, x.shape[:1]) and y.ndim):
+        return None
+    if x.op == "Transpose" or not dims.is_static(x.shape[1:]) or dims.same(x.shape[1], 0):
+        return None
+    factors = [transpose(column, [1, 0]), x]
+    return squeeze(emit("Gemm", factors, y.dtype, (1, *y.shape), transA=0, transB=1), [0])
 
 
 @_rewrite("Div")

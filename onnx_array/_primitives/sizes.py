@@ -159,3 +159,13 @@ def require(x: Value, condition: Condition, error: type[Exception], message: str
     return check(
         x, condition_value(condition) if answer is None else constant(answer), error, message
     )
+
+
+def surely(condition: dims.Condition) -> bool:
+    """Whether a condition that only decides the speed is known to hold.
+
+    An eager operation may have a session for each answer. A user's function is not traced twice.
+    """
+    if values.current_scope().is_one_operation:
+        return bool(condition.settle())
+    return bool(condition.within(*dims.bounds(condition.size)))

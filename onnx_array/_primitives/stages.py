@@ -26,6 +26,7 @@ from .._graph.cutting import (
 from .._graph.rebuilding import rebuild, taken_inside, unchanged, with_operands
 from .._graph.rows import Axis, Cut
 from .._graph.values import ABSENT, Value
+from .costs import cost
 from .elementwise import where
 from .emit import constant
 from .movement import unsqueeze
@@ -37,7 +38,6 @@ BLOCK = dims.named("block")
 #: A later pass computes a value again, rather than store it, if that costs at most so much.
 _CHEAP = 4
 _MOST_REPEATS = 8
-_HEAVY = frozenset("Conv Cos DFT Exp Gather Gemm Log MatMul Mod Pow Sin Softmax Tanh Where".split())  # noqa: SIM905
 _ARITHMETIC = ("Add", "Div", "Less", "LessOrEqual", "Max", "Min", "Mul", "Sub")
 _MOVES = ("Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze")
 
@@ -81,13 +81,6 @@ class Stage:
         """Each input costs time in every block."""
         used = set(values.walk(port.own for port in self.outputs))
         self.inputs = [port for port in self.inputs if port.own in used]
-
-
-def cost(node: Value) -> int:
-    """Roughly the time that `node` takes for an element, counted in additions."""
-    if node.operator in _HEAVY or "outputs" in node.attrs or node.op.startswith("ai.onnx.ml:"):
-        return 10
-    return int(bool(node.inputs))
 
 
 def _in_block(shape: dims.Shape, axis: Axis) -> dims.Shape:

@@ -89,6 +89,9 @@ class Watch:
             for base in item.__mro__:
                 if is_users(base.__module__):
                     self._add_namespace(vars(base))
+        elif _is_frame(item):
+            if is_named:
+                self._arrays[id(item)] = functools.partial(item.equals, item.copy())
         else:
             self._visit_object(item)
 
@@ -178,6 +181,12 @@ def _is_frozen(array: Any) -> bool:
     while isinstance(array, np.ndarray) and not array.flags.writeable:
         array = array.base
     return array is None or isinstance(array, bytes)
+
+
+def _is_frame(item: object) -> bool:
+    """Whether `item` is a pandas frame or series, whose columns are out of the search's sight."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(item, (pandas.DataFrame, pandas.Series))
 
 
 def _is_users_code(function: types.FunctionType) -> bool:

@@ -102,7 +102,8 @@ def _pad(
     elif isinstance(value, Tensor):
         value = reshape(value, ())
     for axis in axes:
-        x = _cropped(x, axis, dims.maximum(-starts[axis], 0), dims.maximum(-ends[axis], 0))
+        if not all(sizes.surely(dims.at_least(counts[axis], 0)) for counts in (starts, ends)):
+            x = _cropped(x, axis, dims.maximum(-starts[axis], 0), dims.maximum(-ends[axis], 0))
         before, after = dims.maximum(starts[axis], 0), dims.maximum(ends[axis], 0)
         if mode == "constant":
             sides = [shapes.replaced(x.shape, axis, count) for count in (before, after)]
