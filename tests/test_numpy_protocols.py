@@ -217,6 +217,16 @@ def test_results_have_numpys_dtype(route):
     assert_same(route(function, *arrays), function(*arrays))
 
 
+def test_numpy_on_a_dynamic_size_gives_numpys_dtype(route):
+    def function(x):
+        n = x.shape[0]
+        scaled = x / np.sqrt(n), x * np.log2(n), np.float64(2) * n * x, x * np.ceil(n / 2)
+        return scaled, x + np.ones(2, np.float32) / n, x[: np.minimum(n, 2)] * (np.int64(2) < n)
+
+    x = np.ones((3, 2), np.float32)
+    assert_same(route(function, x), function(x), ulps=2)
+
+
 def test_weights_that_sum_to_zero_are_refused(route):
     with pytest.raises(Exception, match="weights sum to 0"):
         route(lambda x: np.average(x, 1, weights=x), np.array([[1.0, 2.0], [1.0, -1.0]]))

@@ -81,7 +81,7 @@ _FOLDS: dict[tuple[np.ufunc, str], tuple[Function, set[str]]] = {
 _DEFAULTS = {"casting": "same_kind", "dtype": None, "order": "K", "subok": True, "where": True}
 
 
-def array_ufunc(self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+def array_ufunc(self: object, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
     """Call the operation that stands for a ufunc, or for one of its methods."""
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     name = "numpy." * is_numpys + ufunc.__name__ + ("" if method == "__call__" else f".{method}")
