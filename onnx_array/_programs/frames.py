@@ -65,6 +65,11 @@ class Columns:
             return _with_missing(array.astype(object), str)
         if array.dtype == object:
             array = np.array(_with_missing(array, lambda _: np.nan).tolist())
+        if dtype.kind in "biu" and array.dtype.kind == "f" and np.isnan(array).any():
+            raise ValueError(
+                f"the input {name!r} takes {dtype}, which cannot be missing; fill it in, or export "
+                "again with an example column of floats"
+            )
         return array.astype(dtype, copy=False) if np.can_cast(array.dtype, dtype) else array
 
 

@@ -25,7 +25,7 @@ from ._frame import Frame, Table
 from ._guards import NOT_FINITE, UNSEEN, guarded
 from ._idioms import shortened
 from ._routes import LOOKUP, SKL2ONNX
-from ._rows import Rows
+from ._rows import Rows, is_pandas
 from ._series import none_is_text
 from ._steps import METHODS, Step, Tracer
 from ._trial import MOST_ROWS, model_of
@@ -125,6 +125,10 @@ def _methods(estimator: Any, methods: str | Sequence[str] | None) -> list[str]:
 
 
 def _examples(X: Any) -> Rows:
+    if hasattr(X, "columns") and not is_pandas(X):
+        import pandas
+
+        X = pandas.DataFrame({name: np.asarray(X[name]) for name in X.columns})
     rows = Rows(X)
     if not rows.ndim or not len(rows):
         raise ValueError("export: X must hold at least one example row")
@@ -149,7 +153,7 @@ def _as_matrix(
         return rows
     else:
         # In a matrix of floats, a column of integers may hold fractions and NaN too.
-        matrix = rows.replaced(dict(enumerate(rows.array.T)))
+        matrix = Rows(type(rows.data)(rows.array, columns=rows.data.columns))
         root = _rehearsed(estimator, methods, sample := _sample(rows))
         if all(root.treats_alike(method, sample, _sample(matrix)) for method in methods):
             return matrix

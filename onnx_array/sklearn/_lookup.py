@@ -17,6 +17,7 @@ from .._tensor.base import Tensor
 from ._frame import Column, Table, columns_of, matrix_of, side_by_side
 from ._probes import Test, unseen
 from ._rows import Rows, typed
+from ._series import is_absent
 
 _MOST_ENTRIES = 50_000_000
 
@@ -75,6 +76,8 @@ def filling(
     answer = transform(rows.take(slice(1)).replaced(blanks))
 
     def filled(x: Tensor, constants: Array | None) -> Tensor:
+        if str(missing) == "<NA>":
+            return where(is_absent(x), asarray(constants), x)
         marker = str(missing) if x.dtype == dtypes.string else missing
         return where(isnan(x) if marker != marker else x == marker, asarray(constants), x)
 

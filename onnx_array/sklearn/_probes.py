@@ -68,6 +68,11 @@ def extremes(rows: Rows) -> Iterator[Rows]:
         yield _changed(base, functools.partial(scaled, factor))
     if texts := rows.positions("O"):
         yield _sprinkled(rows, texts, "?")
+    # A categorical column may be ordered otherwise than its strings.
+    kinds = {i: rows.raw(i).dtype for i in range(len(rows.names))}
+    known = {i: kind.categories for i, kind in kinds.items() if hasattr(kind, "categories")}
+    if known:
+        yield base.replaced({i: random.choice(each, len(base)) for i, each in known.items()})
 
 
 def with_missing_strings(rows: Rows) -> list[Rows]:

@@ -47,12 +47,25 @@ def typed(data: Any) -> Array | None:
         return np.asarray(asarray(array)) if array.dtype.kind in "biufUST" else None
     items = array.ravel().tolist()
     present = [item for item in items if not is_missing(item)]
-    if all(isinstance(item, str) for item in present) and (present or is_pandas(data)):
+    may_be_text = present or (is_pandas(data) and data.dtype.kind == "O")
+    if may_be_text and all(isinstance(item, str) for item in present):
         return spelled(array)
     if all(isinstance(item, (int, float, np.number, np.bool_)) for item in present):
         numbers = [np.nan if is_missing(item) else item for item in items]
         return np.array(numbers).reshape(array.shape)
     return None
+
+
+def _like(elements: Array, column: Any) -> Any:
+    """`elements` in the nullable or categorical dtype of a pandas column, if that can hold them."""
+    if isinstance(column.dtype, np.dtype):
+        return elements
+    plain = type(column)(elements)
+    try:
+        kept = plain.astype(column.dtype)
+    except (TypeError, ValueError, OverflowError):
+        return elements
+    return kept if kept.isna().equals(plain.isna()) else elements
 
 
 def widened(x: Tensor, dtype: DType | None) -> Tensor:
@@ -96,7 +109,7 @@ class Rows:
     def array(self) -> Array | None:
         """All of it as one array, unless it mixes numbers, strings and other things."""
         if not self.is_frame or not self.names:
-            return typed(self.data)
+            return typed(np.asarray(self.data) if self.is_frame else self.data)
         columns = [column for column in self.columns if column is not None]
         is_alike = len({column.dtype == dtypes.string for column in columns}) == 1
         return np.stack(columns, axis=1) if is_alike and len(columns) == len(self.names) else None
@@ -113,7 +126,10 @@ class Rows:
     def replaced(self, columns: Mapping[int, Array]) -> Rows:
         """These rows, with other elements in some columns."""
         if self.is_frame:
-            merged = {name: columns.get(i, self.raw(i)) for i, name in enumerate(self.names)}
+            merged = {
+                name: _like(columns[i], self.raw(i)) if i in columns else self.raw(i)
+                for i, name in enumerate(self.names)
+            }
             return Rows(type(self.data)(merged))
         if is_pandas(self.data):
             return Rows(type(self.data)(columns.get(0, self.data), name=self.data.name))
@@ -131,7 +147,7 @@ class Rows:
     def feeds_like(self, example: Rows, by_column: bool) -> list[Array]:
         """The inputs, for these rows, of a model that was made for `example`."""
         present = [i for i, dtype in enumerate(example.dtypes) if dtype is not None]
-        given = [self.raw(i) for i in present] if by_column else [self.data]
+        given = [self.raw(i) for i in present] if by_column else [np.asarray(self.data)]
         return [
             spelled(data) if feed.dtype == dtypes.string else np.asarray(typed(data), feed.dtype)
             for data, feed in zip(given, example.feeds(by_column), strict=True)

@@ -48,9 +48,7 @@ class Series(LazyTensor):
 
     def isna(self) -> Series:
         """Whether each element is missing."""
-        if self.dtype != dtypes.string:
-            return series(self != self)
-        return self.isin(text for text in _MISSING if text != "None" or not none_is_text.get())
+        return series(is_absent(self))
 
     def notna(self) -> Series:
         """Whether each element is present."""
@@ -105,6 +103,15 @@ class Series(LazyTensor):
         if self.dtype == dtypes.string:
             mapping = {str(key) if is_missing(key) else key: x for key, x in mapping.items()}
         return map_values(self, mapping, default)
+
+
+def is_absent(x: Tensor) -> Tensor:
+    """Where pandas would find `x` missing."""
+    if x.dtype != dtypes.string:
+        return x != x
+    return map_values(
+        x, {text: text != "None" or not none_is_text.get() for text in _MISSING}, False
+    )
 
 
 def series(vector: Tensor) -> Series:

@@ -155,11 +155,16 @@ class Step:
                 failures[route.kind] += self._refusals[error][route.kind]
             except Exception as error:
                 failures[route.kind].append(error)
+        way_out = (
+            "Write the step in Array API or NumPy functions, without branching on values; or "
+            "register a converter for it with skl2onnx; or replace it."
+        )
+        if others := [name for name, x in zip(rows.names, rows.columns, strict=True) if x is None]:
+            way_out += f" Convert the columns {others} first: a model takes numbers and strings."
         refusal = ExportError(
             f"export: {self.name} cannot export {method}.\n"
             + "".join(f"- By {kind}: {self._why(kind, each)}\n" for kind, each in failures.items())
-            + "Write the step in Array API or NumPy functions, without branching on values; or "
-            "register a converter for it with skl2onnx; or replace it."
+            + way_out
         )
         self._refusals[refusal] = failures
         raise refusal

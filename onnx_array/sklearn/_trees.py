@@ -42,6 +42,10 @@ def mend_trees(model: onnx.ModelProto, estimator: Any) -> None:
     """Give the trees in `model` float64 input, and the splits that they have in `estimator`."""
     graph = model.graph
     ensembles = [node for node in graph.node if is_ensemble(node)]
+    for attribute in (each for node in ensembles for each in node.attribute):
+        labels = [*attribute.strings, *attribute.ints]
+        if attribute.name.startswith("classlabels") and len(labels) == 1:
+            raise NotImplementedError("onnxruntime crashes on trees that know one class only")
     for opset in model.opset_import:
         if opset.domain == "ai.onnx.ml" and ensembles:
             opset.version = ML_OPSET

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, TargetEncoder
 
 import onnx_array as xp
-from onnx_array.sklearn import export
+from onnx_array.sklearn import ExportError, export
 
 from .models import assert_model_is, checked_export, passengers
 
@@ -108,3 +109,49 @@ def test_a_loaded_model_takes_a_frame_or_its_columns_with_missing_strings():
     np.testing.assert_allclose(model(row), fitted.predict_proba(row.astype({"port": "str"})))
     with pytest.raises(TypeError, match=r"'class' takes int64\[N\], not float64"):
         model(frame.assign(**{"class": 1.5}))
+
+
+NULLABLE = FRAME.convert_dtypes().iloc[[2, 0, 1, 3, 4, 5]]
+
+
+def test_nullable_columns_that_start_with_a_missing_value():
+    impute = SimpleImputer(missing_values=pd.NA, strategy="most_frequent")
+    prepare = make_column_transformer(
+        (make_pipeline(impute, OneHotEncoder(sparse_output=False)), ["s"]),
+        (FunctionTransformer(lambda f: f.fillna(0).to_numpy(float)), ["x"]),
+    ).fit(NULLABLE)
+    model = xp.load(export(prepare, NULLABLE))
+    np.testing.assert_array_equal(model(NULLABLE), prepare.transform(NULLABLE))
+    with pytest.raises(ValueError, match="'n' takes int64, which cannot be missing"):
+        model(NULLABLE.assign(n=np.nan))
+
+
+def test_a_comparison_that_pandas_leaves_missing_fails():
+    frame = NULLABLE[["x"]]
+    step = FunctionTransformer(lambda f: (f.x > 0).fillna(True).to_frame()).fit(frame)
+    with pytest.raises(ValueError, match="contains NaN"):
+        xp.load(export(step, frame[1:3]))(frame)
+
+
+def test_categories_in_an_order_of_their_own_are_not_compared_as_strings():
+    frame = pd.DataFrame({"size": pd.Categorical(["M", "S"], ["XS", "M", "S"], ordered=True)})
+    step = FunctionTransformer(lambda f: (f["size"] >= "M").to_frame()).fit(frame)
+    with pytest.raises(ExportError, match="values differ"):
+        export(step, frame)
+
+
+def test_a_date_that_a_step_needs_is_named():
+    frame = passengers()[0][["booked", "fare"]]
+    with pytest.raises(ExportError, match=r"Convert the columns \['booked'\] first"):
+        export(FunctionTransformer(lambda f: f.astype("int64")).fit(frame), frame)
+
+
+def test_a_frame_of_another_library():
+    class Table:
+        columns = ("d", "n")
+
+        def __getitem__(self, name):
+            return FRAME[name].tolist()
+
+    step = FunctionTransformer(lambda f: f[["n"]] * 2).fit(FRAME[["d", "n"]])
+    assert export(step, Table()) == export(step, FRAME[["d", "n"]])

@@ -16,7 +16,7 @@ from sklearn.ensemble import (
 )
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -245,6 +245,12 @@ def test_a_tie_among_trees_goes_to_the_first_class(n_trees, n_classes):
     best = np.sort(forest.predict_proba(rows), axis=1)
     assert (best[:, -1] == best[:, -2]).sum() > 10
     checked_export(forest, rows, 1e-6)
+
+
+def test_a_tuned_threshold_with_string_labels():
+    rows = X[["fare", "class"]].to_numpy()
+    tuned = TunedThresholdClassifierCV(LogisticRegression(), cv=2).fit(rows, y)
+    assert not metadata(checked_export(tuned, rows))
 
 
 def test_votes_that_meet_a_threshold():

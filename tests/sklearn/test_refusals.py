@@ -113,6 +113,11 @@ def test_a_kernel_that_float32_cannot_compute_is_refused():
         export(svc, times[[0, 150, 299]], methods="predict")
 
 
+def test_trees_of_one_class_are_refused():
+    with pytest.raises(ExportError, match="one class only"):
+        export(RandomForestClassifier(2).fit(X, ["only"] * len(X)), X)
+
+
 def test_categorical_splits_are_refused():
     rows = np.abs(X).round()
     trees = HistGradientBoostingClassifier(max_iter=2, categorical_features=[0]).fit(rows, y)
