@@ -167,3 +167,23 @@ def test_a_large_table_takes_no_more_nodes():
 def test_map_values_refuses_what_does_not_fit(mapping, message):
     with pytest.raises(TypeError, match=f"map_values: .*{message}"):
         xp.map_values(xp.asarray(["a"]), mapping, 0)
+
+
+def test_a_scan_carries_a_growing_string(route):
+    def joined(x):
+        return xp.scan(lambda text, word: (text + word, text + word), "", x)
+
+    last, steps = route(joined, np.array(list("abcd"), object))
+    assert (last, steps.tolist()) == ("abcd", ["a", "ab", "abc", "abcd"])
+
+
+@pytest.mark.parametrize("dtype", [xp.float16, xp.float32])
+def test_a_number_out_of_range_is_explained_for_narrow_floats_too(route, dtype):
+    with pytest.raises(Exception, match="outside the normal range"):
+        route(lambda x: xp.astype(x, dtype), np.array(["1e400"], object))
+
+
+def test_an_exact_key_wins_over_one_that_rounds_to_it(route):
+    codes = {2**24 + 1: 1, 2**24: 2, 0.1: 3}
+    found = route(lambda x: xp.map_values(x, codes, 0), np.float32([2**24, 0.1]))
+    assert found.tolist() == [2, 3]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import numbers
 from typing import Any, NoReturn
 
+import numpy as np
+
 from .errors import TracingError
 
 
@@ -15,7 +17,8 @@ class Symbolic:
     python_type: type
 
     def _apply(self, op: str, *args: object) -> Any:
-        if all(isinstance(arg, numbers.Real) for arg in args):
+        # NumPy's floats keep their dtype, so NumPy's protocol makes a tensor of the result.
+        if all(isinstance(arg, numbers.Real) and not isinstance(arg, np.floating) for arg in args):
             return Scalar(op, args)
         return NotImplemented
 
@@ -54,15 +57,6 @@ class Symbolic:
 
     def __pos__(self) -> Any:
         return self
-
-    # NumPy's ufuncs call these methods on objects, so `np.sqrt(n)` traces.
-    def sqrt(self) -> Any:
-        """The square root."""
-        return self._apply("Sqrt", self)
-
-    def log(self) -> Any:
-        """The natural logarithm."""
-        return self._apply("Log", self)
 
     def _refuse(self, *_: object) -> NoReturn:
         raise TracingError(

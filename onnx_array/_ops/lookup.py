@@ -46,13 +46,17 @@ def _map_values(x: Tensor, keys_json: str, values: Tensor) -> Tensor:
     wide = {"s": dtypes.string, "f": dtypes.float64}.get(dtypes.kind(x.dtype), dtypes.int64)
     keys = json.loads(keys_json)
     rows = [row for row, key in enumerate(keys) if _can_equal(key, x.dtype)]
-    # The default stays last, where the position -1 of an unknown element finds it.
-    values = values[asarray([*rows, -1])]
-    if not rows:
-        return apply(movement.expand, values[0], x.shape)
     with np.errstate(over="ignore"):
         table = np.array([keys[row] for row in rows], x.dtype).astype(wide)
-    return values[apply(strings.positions, apply(convert, x, wide), table)]
+    # The first of equal keys is found, so exact keys go before those that are rounded.
+    order = np.argsort(
+        [keys[i] != key for i, key in zip(rows, table.tolist(), strict=True)], stable=True
+    )
+    # The default stays last, where the position -1 of an unknown element finds it.
+    values = values[asarray([*[rows[i] for i in order], -1])]
+    if not rows:
+        return apply(movement.expand, values[0], x.shape)
+    return values[apply(strings.positions, apply(convert, x, wide), table[order])]
 
 
 def _can_equal(key: object, dtype: DType) -> bool:

@@ -31,6 +31,9 @@ def cast(x: Value, dtype: DType) -> Value:
     ):
         # onnxruntime merges two Casts even when the first changes the value.
         x = emit("BitwiseAnd", [x, x], x.dtype, x.shape)
+    elif x.op == "Cast" and x.inputs[0].dtype == dtypes.string:
+        # A merged Cast would lose the label that explains a failure to parse.
+        x = emit("Max", [x, x], x.dtype, x.shape)
     return emit("Cast", [x], dtype, x.shape, to=dtypes.TABLE[dtype].code, **_rounding(dtype))
 
 

@@ -10,7 +10,7 @@ from .._base.errors import TracingError
 from .._graph import values
 from .._graph.values import ABSENT, Scope, Subgraph, Value
 from .emit import constant, emit_many, joined, parts
-from .movement import expand
+from .movement import expand, gather, unsqueeze
 from .sizes import condition_value
 
 Body: TypeAlias = Callable[[list[Value]], Sequence[Value]]
@@ -98,7 +98,15 @@ def loop(proceed: Value, step: Body, state: Sequence[Value]) -> list[Value]:
 def scan(step: Body, state: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
     """Scan. `step` maps the state and a slice of each of `xs` to the next state and its outputs."""
     length = xs[0].shape[0]
-    body, results = trace_body(step, [*_types(state), *[(x.dtype, x.shape[1:]) for x in xs]])
+
+    def overwriting(inputs: list[Value]) -> list[Value]:
+        # Scan reuses the buffers of its state, and StringConcat appends to what its output holds.
+        return [
+            gather(unsqueeze(y, [0]), constant(0), 0) if y.dtype == dtypes.string else y
+            for y in step(inputs)
+        ]
+
+    body, results = trace_body(overwriting, [*_types(state), *[(x.dtype, x.shape[1:]) for x in xs]])
     flat = _real(state)
     stacked = [(y.dtype, (length, *y.shape)) for y in body.outputs[len(flat) :]]
     scope = body.inputs[0].scope

@@ -16,6 +16,7 @@ from onnx_array._base import dtypes, trees
 
 from ..routes import eager, exported_with_fixed_sizes
 from ..table import all_rows
+from .processes import cap_memory
 
 CLEAR_ERRORS = (TypeError, ValueError, IndexError, ArithmeticError, MemoryError)
 ODD_ARGUMENTS = [None, "x", -1, 0, 5, -7, 2**62, -(2**63), 2**70, 1.5, math.nan, (), (0, 0), True]
@@ -55,6 +56,8 @@ AMBIGUOUS = {xp.linalg.eig, xp.linalg.eigh, xp.linalg.eigvals, xp.linalg.qr, xp.
 AMBIGUOUS |= {xp.searchsorted}
 #: On edge values NumPy or SciPy is no guide: it departs from the standard, or overflows.
 UNGUIDED = {xp.sign, xp.linalg.cross, xp.special.gammaln, xp.special.erfcinv}
+#: NumPy multiplies a complex infinity by an imaginary part of zero, which gives NaN.
+UNGUIDED |= {xp.prod, xp.tensordot}
 
 
 def spoilt(leaves, rng):
@@ -148,6 +151,7 @@ def valid_calls(row, count, number):
 
 def fuzz(number, count, part=""):
     warnings.simplefilter("ignore")
+    cap_memory(4)
     faults = 0
     for row in all_rows():
         name = f"{row.function.__module__}.{row.function.__name__}"

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -18,3 +20,12 @@ def isolated(function, *args, seconds=400):
         command(function, *args), cwd=ROOT, capture_output=True, text=True, timeout=seconds
     )
     assert done.returncode == 0, f"exit {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr}"
+
+
+def cap_memory(gigabytes):
+    """Let this process take only so much more memory. Only Linux enforces such a cap."""
+    if sys.platform == "linux":
+        import resource
+
+        limit = psutil.Process().memory_info().vms + gigabytes * 2**30
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))

@@ -11,18 +11,9 @@ import onnx_array as xp
 from onnx_array._graph import values
 
 from ..routes import assert_same, export_and_load
-from .processes import isolated
+from .processes import cap_memory, isolated
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="caps memory with RLIMIT_AS")
-
-
-def cap_memory(gigabytes):
-    import resource
-
-    import psutil
-
-    limit = psutil.Process().memory_info().vms + gigabytes * 2**30
-    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 
 
 def long_chain():
