@@ -264,3 +264,8 @@ def test_a_captured_data_frame_is_followed():
     assert shifted(np.zeros(2)).tolist() == [10, 24]
     shifted(np.zeros(2))
     assert shifted.cache_info().traces == 3
+
+
+def test_a_function_that_is_passed_on_is_still_the_same_one():
+    received = pickle.loads(pickle.dumps(xp.jit(xp.tanh)))
+    assert pickle.loads(pickle.dumps(received)) is received

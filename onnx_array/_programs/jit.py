@@ -90,6 +90,8 @@ class Jitted:
         functools.update_wrapper(self, function, updated=())
         self._providers = check_providers(providers)
         self._identity = uuid.uuid4().bytes
+        #: For an unpickled copy: the sender's fingerprint, by this process's for the same state.
+        self._as_sent: dict[bytes, bytes] = {}
         self._tracing = Turns()
         self._traces = 0
         self._variants: Cache[_Variant] = Cache(MOST_TRACES)
@@ -279,7 +281,13 @@ class Jitted:
             ):
                 # The decorator took the function's name, by which pickle would look for it.
                 function.__qualname__ += ".__wrapped__"
-        return _restore, (self._identity, fingerprint(function), function, self._providers)
+        state = fingerprint(function)
+        return _restore, (
+            self._identity,
+            self._as_sent.get(state, state),
+            function,
+            self._providers,
+        )
 
     def __deepcopy__(self, memo: object) -> "Jitted":
         return self
@@ -297,7 +305,11 @@ def _restore(
     """The unpickled function. Copies of one function in one state share their traces."""
     with TABLES:
         key = identity, state
-        return _restored.get(key) or _restored.put(key, Jitted(function, providers))
+        if key not in _restored:
+            copy = _restored.put(key, Jitted(function, providers))
+            # Workers pass the function on to each other.
+            copy._identity, copy._as_sent = identity, {fingerprint(function): state}
+        return _restored[key]
 
 
 def _static_key(item: Any) -> tuple[Any, ...]:
