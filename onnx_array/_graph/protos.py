@@ -19,21 +19,20 @@ MOST_DENSE_BYTES = 2**32
 
 
 class Folder(NamedTuple):
-    """Where external data are looked up, and the real folders that they may lie in."""
+    """The real folders in which external data are looked up, and within which they must lie."""
 
-    path: str
     roots: tuple[str, ...]
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Folder":
         """The folder at `path`."""
-        return cls(os.fspath(path), (os.path.realpath(path),))
+        return cls((os.path.realpath(path),))
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str]) -> "Folder":
         """The folder of a model. Download caches link a model and its data into another one."""
-        folder = cls.at(os.path.dirname(path) or ".")
-        return folder._replace(roots=(*folder.roots, os.path.dirname(os.path.realpath(path))))
+        beside = os.path.realpath(os.path.dirname(path))
+        return cls((beside, os.path.dirname(os.path.realpath(path))))
 
 
 def dtype_of(code: int) -> DType:
@@ -132,7 +131,8 @@ def _external_bytes(tensor: TensorProto, folder: Folder | None, what: str) -> by
     what = f"{what} keeps its external data in {info.location!r}"
     if folder is None:
         raise ValueError(f"{what}; load the model by its path, or give from_proto a base_dir")
-    path = os.path.realpath(os.path.join(folder.path, info.location))
+    paths = [os.path.realpath(os.path.join(root, info.location)) for root in folder.roots]
+    path = next(filter(os.path.isfile, paths), paths[0])
     named = os.path.normpath(info.location)
     is_inside = any(path.startswith(os.path.join(root, "")) for root in folder.roots)
     if os.path.isabs(named) or named.split(os.sep)[0] == os.pardir or not is_inside:

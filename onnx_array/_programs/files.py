@@ -11,6 +11,7 @@ from typing import Any
 import onnx
 from google.protobuf import json_format, message, text_format
 from onnx import TensorProto
+from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 from onnx.serialization import registry
 
 from .._graph import protos
@@ -51,7 +52,10 @@ def save(
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"save: the folder {target.parent} does not exist")
-    obsolete = _data_files(target)
+    if target.is_dir():
+        raise IsADirectoryError(f"save: {target} is a folder; give the file a name in it")
+    _check_external_data(model, target.parent)
+    old_data = _data_files(target)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving") as folder:
         draft = Path(folder, target.name)
         if external_data or _is_too_large(model):
@@ -63,9 +67,21 @@ def save(
         for file in sorted(Path(folder).iterdir(), key=draft.__eq__):
             with file.open("rb") as stream:
                 os.fsync(stream.fileno())
-            obsolete.discard(file.replace(target.with_name(file.name)))
-    for file in obsolete:
+            file.replace(target.with_name(file.name))
+    for file in old_data - _data_files(target):
         file.unlink()
+
+
+def _check_external_data(model: onnx.ModelProto, folder: Path) -> None:
+    """Refuse a model that was read without its weights, unless it will find them in `folder`."""
+    for tensor in model.graph.initializer:
+        if uses_external_data(tensor) and not tensor.HasField("raw_data"):
+            location = ExternalDataInfo(tensor).location
+            if not (folder / location).is_file():
+                raise FileNotFoundError(
+                    f"save: the tensor {tensor.name!r} keeps its external data in {location!r}, "
+                    f"which is missing from {folder}; copy it there, or read the model with its data"
+                )
 
 
 def _is_too_large(model: onnx.ModelProto) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from .._base import dtypes
 from .._base.dtypes import Array
 from .._graph import protos
+from .._tensor.base import Tensor
 from .parameters import Parameters
 
 #: The key, in a model's metadata, of a JSON list: the columns of its one matrix, or of its inputs.
@@ -58,7 +59,8 @@ class Columns:
     def _array(self, x: Any, name: str) -> Any:
         """A column or an array of objects as the input takes it, if no value changes."""
         is_objects = isinstance(x, np.ndarray) and x.dtype == object
-        if name not in self._dtypes or not (is_objects or hasattr(type(x), "to_numpy")):
+        is_column = hasattr(type(x), "to_numpy") and not isinstance(x, Tensor)
+        if name not in self._dtypes or not (is_objects or is_column):
             return x
         array, dtype = np.asarray(x), self._dtypes[name]
         if dtype == dtypes.string:

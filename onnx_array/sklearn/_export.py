@@ -79,6 +79,8 @@ def export(
     """
     names = _methods(estimator, methods)
     rows = _examples(X)
+    if taken := options.get("metadata", {}).keys() & {COLUMNS, *_METADATA.values()}:
+        raise ValueError(f"export: the metadata key {min(taken)!r} is written by export itself")
     with _lock, warnings.catch_warnings(action="ignore"), joblib.parallel_config("sequential"):
         matrix = None if by_column else _as_matrix(rows, estimator, names, by_column is False)
         rows, is_split = (rows, True) if matrix is None else (matrix, False)

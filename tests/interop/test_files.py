@@ -173,6 +173,26 @@ def test_saving_again_replaces_the_data_file_and_keeps_the_permissions(path):
     assert_same(xp.load(renamed)(EYE), LARGE[:3])
 
 
+@pytest.mark.parametrize("external_data", [False, True])
+def test_a_model_read_without_its_weights_is_saved_only_beside_them(path, tmp_path, external_data):
+    xp.save(linear(LARGE), path, external_data=True)
+    model = onnx.load(path, load_external_data=False)
+    model.doc_string = "Edited."
+    xp.save(model, path, external_data=external_data)
+    assert_same(xp.load(path)(EYE), LARGE[:3])
+    with pytest.raises(FileNotFoundError, match="read the model with its data"):
+        xp.save(model, tmp_path / "elsewhere.onnx")
+
+
+def test_saving_through_a_link(path, tmp_path):
+    (link := tmp_path / "latest.onnx").symlink_to(path)
+    xp.save(linear(LARGE), link, external_data=True)
+    assert link.is_symlink()
+    assert_same(xp.load(link)(EYE), LARGE[:3])
+    with pytest.raises(IsADirectoryError, match="is a folder"):
+        xp.save(linear(), tmp_path)
+
+
 def test_a_model_with_more_than_2_gb_of_constants(path):
     table = np.zeros((2**21 + 1, 256), np.float32)
     rows = np.array([0, 2**20, len(table) - 1])

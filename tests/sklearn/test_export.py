@@ -304,6 +304,8 @@ def test_bad_arguments():
         export(classifier(), X)
     with pytest.raises(ValueError, match=r"to choose from are \['predict', .*not \['transform'\]"):
         export(fitted, X, methods="transform")
+    with pytest.raises(ValueError, match="written by export itself"):
+        export(fitted, X, metadata={"onnx_array.columns": "a"})
     with pytest.raises(ValueError, match="at least one example row"):
         export(fitted, X[:0])
     with pytest.raises(ExportError, match=r"'standardscaler'.*has 2 features"):
