@@ -228,6 +228,14 @@ def test_numpy_on_a_dynamic_size_gives_numpys_dtype(route):
     assert_same(route(function, x), function(x), ulps=2)
 
 
+def test_a_python_number_is_searched_for_in_its_own_dtype(route):
+    def function(x, small):
+        return np.isin(x, 0.1), np.searchsorted(x, 0.1, "right"), np.searchsorted(small, 1000)
+
+    arrays = np.float32([0.1]), np.int8([1, 2])
+    assert_same(route(function, *arrays), function(*arrays))
+
+
 def test_weights_that_sum_to_zero_are_refused(route):
     with pytest.raises(Exception, match="weights sum to 0"):
         route(lambda x: np.average(x, 1, weights=x), np.array([[1.0, 2.0], [1.0, -1.0]]))

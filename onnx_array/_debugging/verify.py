@@ -2,7 +2,6 @@
 
 import functools
 import linecache
-import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .._base import dims, dtypes, trees
-from .._base.dtypes import Array, DType
+from .._base import dims, trees
+from .._base.dtypes import Array
 from .._base.errors import USER_ERRORS, LinAlgError, TracingError
 from .._graph.values import Value
-from .._ops.data_types import finfo
 from .._primitives.boundary import new_input, pack_array, unpack_array
 from .._primitives.program import Program
 from .._programs.export import export
@@ -25,6 +23,7 @@ from .._tensor.base import Tensor
 from .._tensor.convert import as_tensor
 from .._tensor.eager import eager
 from .._tensor.lazy import LazyTensor, lazy
+from .agreement import are_close, largest_error
 from .reference import on_numpy
 from .steps import Step, numpy_steps, tensor_steps
 
@@ -101,7 +100,7 @@ def verify(fn: Callable[..., Any], *examples: Any, tolerance: float | None = Non
     fn = fn.__wrapped__ if isinstance(fn, Jitted) else fn
     call, reference = _flat(fn, form), _flat(on_numpy(fn), form)
     is_independent = not any(isinstance(y, Tensor) for y in reference(*map(np.array, arrays)))
-    agree = functools.partial(_agree, tolerance, [a.dtype for a in arrays])
+    agree = functools.partial(are_close, tolerance, [a.dtype for a in arrays])
 
     batched = _batched(reference, arrays)
     try:
@@ -128,7 +127,7 @@ def verify(fn: Callable[..., Any], *examples: Any, tolerance: float | None = Non
         sizes += [rows] if rows else []
         paired = {i for i, y in enumerate(eagerly) if y.dtype.kind == "c"}
         exported = [unpack_array(y) if i in paired else y for i, y in enumerate(outputs)]
-        error = max(error, _error(expected, eagerly), _error(eagerly, exported))
+        error = max(error, largest_error(expected, eagerly), largest_error(eagerly, exported))
         if difference is None and not agree(expected, eagerly):
             ours = tensor_steps(call, [eager(a.copy()) for a in sample])
             theirs = numpy_steps(reference, [a.copy() for a in sample])
@@ -210,39 +209,3 @@ def _first(expected: _Steps, actual: _Steps, agree: Callable[..., bool]) -> tupl
     suspects = set(differing[:1] + apart)
     found = [step for step in actual if step in suspects] or missed
     return found[0][:3] if found else ()
-
-
-def _agree(
-    tolerance: float | None, given: Sequence[DType], expected: Sequence[Any], actual: Sequence[Any]
-) -> bool:
-    return len(expected) == len(actual) and all(
-        _error([a], [b]) <= _allowed(tolerance, [dtypes.as_dtype(a.dtype), *given])
-        for a, b in zip(expected, actual, strict=True)
-    )
-
-
-def _allowed(tolerance: float | None, involved: Sequence[DType]) -> float:
-    """The largest error that passes. A result has no more digits than what it is computed from."""
-    spacings = [float(finfo(each).eps) for each in involved if dtypes.kind(each) in "fc"]
-    return max(spacings, default=0.0) ** (2 / 3) if tolerance is None else tolerance
-
-
-def _error(expected: Sequence[Any], actual: Sequence[Any]) -> float:
-    """The largest relative error; infinite where results differ in more than their digits."""
-    if len(expected) != len(actual):
-        return math.inf
-    errors = [0.0]
-    for x, y in zip(expected, actual, strict=True):
-        a, b = as_tensor(x)._numpy(), as_tensor(y)._numpy()
-        if (a.shape, a.dtype) != (b.shape, b.dtype):
-            return math.inf
-        if dtypes.kind(a.dtype) not in "fc":
-            errors.append(0 if np.array_equal(a, b) else math.inf)
-            continue
-        finite = np.isfinite(a) & np.isfinite(b)
-        if not np.array_equal(a[~finite], b[~finite], equal_nan=True):
-            return math.inf
-        a, b = (z[finite].astype(np.complex128) / 4 for z in (a, b))
-        if gap := np.abs(a - b).max(initial=0):
-            errors.append(float(gap / max(np.abs(a).max(), np.abs(b).max())))
-    return max(errors)

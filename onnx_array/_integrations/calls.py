@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base import dtypes, trees
 from .._base.errors import TracingError
+from .._base.modules import package_of
 from .._tensor.arguments import is_concrete, is_lazy
 from .._tensor.base import Tensor
 
@@ -30,7 +31,7 @@ def has_lazy(*tree: Any) -> bool:
 
 def wants_numpy(caller: FrameType, *tree: Any) -> bool:
     """Whether a call comes from a library that computes in NumPy, and has values to compute on."""
-    package = caller.f_globals.get("__name__", "").partition(".")[0]
+    package = package_of(caller.f_globals.get("__name__", ""))
     return package in _WRITTEN_FOR_NUMPY and not has_lazy(*tree)
 
 

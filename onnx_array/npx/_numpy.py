@@ -149,11 +149,11 @@ def expand_dims(x: Tensor, axis: Integers) -> Tensor:
 def squeeze(x: Tensor, axis: Integers | None = None) -> Tensor:
     """A view of `x` without these axes of length 1, or without all such axes."""
     if axis is None:
-        axis = [i for i, size in enumerate(x.shape) if size == 1]
+        return x.squeeze()
     return reshaped_along(axis, x.ndim, x, manipulation.squeeze)
 
 
 @composite
 def transpose(x: Tensor, perm: Sequence[int] | None = None) -> Tensor:
     """A view of `x` with its axes in the order `perm`, or reversed."""
-    return manipulation.permute_dims(x, range(x.ndim)[::-1] if perm is None else perm)
+    return x.transpose(perm)

@@ -20,15 +20,8 @@ from .table import alike, spells
 alike(np, ew, "imag real")
 alike(np, indexing, "take")
 alike(np, npx, "compress")
-alike(np, searching, "nonzero searchsorted")
+alike(np, searching, "nonzero where")
 alike(np, sets, "unique_all unique_counts unique_inverse unique_values")
-
-
-@spells(np.where)
-def _where(condition: Tensor, *choices: Operand) -> Tensor | tuple[Tensor, ...]:
-    if len(choices) == 1:
-        raise ValueError("takes both x and y, or neither")
-    return where(condition.astype(bool, copy=False), *choices) if choices else nonzero(condition)
 
 
 @spells(np.select)
@@ -51,10 +44,7 @@ def _clip(
 ) -> Tensor:
     if (a_min is not None or a_max is not None) and (min is not None or max is not None):
         raise ValueError("takes a_min and a_max, or min and max, but not both")
-    low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
-    # The standard's clip keeps the dtype of `a`; NumPy's promotes.
-    dtype = result_dtype(a, *[bound for bound in (low, high) if bound is not None])
-    return ew.clip(a.astype(dtype, copy=False), low, high)
+    return npx.clip(a, min if a_min is None else a_min, max if a_max is None else a_max)
 
 
 @spells(np.round, np.around)
@@ -141,9 +131,15 @@ def _argsort(a: Tensor, axis: int | None = -1, kind: Any = None, stable: Any = N
     return a.argsort(axis)
 
 
+# To NumPy, a Python number has its default dtype in these two.
+@spells(np.searchsorted)
+def _searchsorted(a: Tensor, v: Tensor, side: str = "left", sorter: Tensor | None = None) -> Tensor:
+    return searching.searchsorted(a, v, side=side, sorter=sorter)
+
+
 @spells(np.isin)
 def _isin(
-    element: Operand, test_elements: Operand, assume_unique: bool = False, invert: bool = False
+    element: Tensor, test_elements: Tensor, assume_unique: bool = False, invert: bool = False
 ) -> Tensor:
     return sets.isin(element, test_elements, invert=invert)
 

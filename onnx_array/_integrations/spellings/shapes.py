@@ -11,7 +11,7 @@ from ... import npx
 from ..._base import dims
 from ..._base.dims import Size
 from ..._base.dtypes import DTypeLike
-from ..._graph.shapes import Axes, axis_of
+from ..._graph.shapes import axis_of
 from ..._ops import manipulation
 from ..._ops.control import scan
 from ..._ops.manipulation import concat, flip, moveaxis, stack
@@ -25,16 +25,12 @@ alike(
     manipulation,
     "broadcast_arrays broadcast_to expand_dims flip moveaxis repeat reshape roll tile unstack",
 )
+alike(np, npx, "squeeze")
 
 
 @spells(np.ravel)
 def _ravel(a: Tensor) -> Tensor:
     return a.ravel()
-
-
-@spells(np.squeeze)
-def _squeeze(a: Tensor, axis: Axes = None) -> Tensor:
-    return a.squeeze(axis)
 
 
 @spells(np.transpose)

@@ -24,7 +24,7 @@ from .table import SPELLINGS, alike, spells
 
 alike(np, searching, "argmax argmin count_nonzero")
 alike(np, statistical, "cumulative_prod cumulative_sum max min prod sum")
-alike(np, utility, "all any")
+alike(np, utility, "all any diff")
 SPELLINGS.update({np.amax: statistical.max, np.amin: statistical.min})
 
 
@@ -91,21 +91,6 @@ def _cumsum(a: Tensor, axis: int | None = None, dtype: DTypeLike | None = None) 
 @spells(np.cumprod)
 def _cumprod(a: Tensor, axis: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
     return a.cumprod(axis, dtype)
-
-
-@spells(np.diff)
-def _diff(
-    a: Tensor,
-    n: int = 1,
-    axis: int = -1,
-    prepend: Tensor | None = None,
-    append: Tensor | None = None,
-) -> Tensor:
-    edge = [1 if i == axis_of(axis, a.ndim) else size for i, size in enumerate(a.shape)]
-    prepend, append = (
-        end if end is None or end.ndim else broadcast_to(end, edge) for end in (prepend, append)
-    )
-    return utility.diff(a, n=n, axis=axis, prepend=prepend, append=append)
 
 
 @operation
