@@ -80,7 +80,7 @@ def _check_external_data(model: onnx.ModelProto, folder: Path) -> None:
             if not (folder / location).is_file():
                 raise FileNotFoundError(
                     f"save: the tensor {tensor.name!r} keeps its external data in {location!r}, "
-                    f"which is missing from {folder}; copy it there, or read the model with its data"
+                    f"which is not in {folder}; copy it there, or read the model with its data"
                 )
 
 

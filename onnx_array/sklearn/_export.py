@@ -5,40 +5,37 @@ import json
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Unpack
 
 import joblib
-import numpy as np
 import onnx
 import sklearn
 from sklearn.utils.validation import check_is_fitted
 
 from .._programs.description import Options
 from .._programs.frames import COLUMNS
-from .._runtime.session import Session
 from .._tensor.base import Tensor
-from ._creation import traceable_numpy
-from ._errors import ExportError, cause
+from ._errors import ExportError
 from ._frame import Frame, Table
 from ._guards import NOT_FINITE, UNSEEN, guarded
 from ._idioms import shortened
+from ._inputs import as_matrix, column_names, examples, holds_none, sample_of
 from ._routes import LOOKUP, SKL2ONNX
-from ._rows import Rows, is_pandas
+from ._rows import Rows
 from ._series import none_is_text
-from ._steps import METHODS, Step, Tracer
+from ._stand_ins import stand_ins
+from ._steps import METHODS, SCIPY_FLAG, Step, rehearsed
 from ._trial import MOST_ROWS, model_of
+from ._verify import check_model
 
-_REHEARSED_ROWS = 256
-_VERIFIED_AT_ONCE = 2048
 _DEFAULT_METHODS = (
     ("predict", "predict_proba"),
     ("transform",),
     ("score_samples", "decision_function"),
 )
 _METADATA = {SKL2ONNX: "onnx_array.delegated", LOOKUP: "onnx_array.tabulated"}
-_SCIPY_FLAG = "SCIPY_ARRAY_API"
 #: An export borrows the environment and the warning filters, which all threads share.
 _lock = threading.RLock()
 
@@ -78,25 +75,25 @@ def export(
         ExportError: A step cannot be exported, or the model differs from the estimator.
     """
     names = _methods(estimator, methods)
-    rows = _examples(X)
+    rows = examples(X)
     if taken := options.get("metadata", {}).keys() & {COLUMNS, *_METADATA.values()}:
         raise ValueError(f"export: the metadata key {min(taken)!r} is written by export itself")
     with _lock, warnings.catch_warnings(action="ignore"), joblib.parallel_config("sequential"):
-        matrix = None if by_column else _as_matrix(rows, estimator, names, by_column is False)
+        matrix = None if by_column else as_matrix(rows, estimator, names, by_column is False)
         rows, is_split = (rows, True) if matrix is None else (matrix, False)
-        columns = _column_names(rows, estimator, is_split)
+        columns = column_names(rows, estimator, is_split)
 
         def traced(sample: Rows) -> tuple[onnx.ModelProto, Step]:
-            root = _rehearsed(estimator, names, sample)
+            root = rehearsed(estimator, names, sample)
             outputs = functools.partial(_outputs, root, names, check_finite)
             inputs = columns if is_split else ["X"]
             parts = [step.plain for step in root.tracer.steps.values()]
-            with _dispatching(_holds_none(rows, parts)), traceable_numpy(parts):
+            with _dispatching(holds_none(rows, parts)), stand_ins(parts):
                 return model_of(outputs, rows, is_split, inputs, opset=opset, **options), root
 
-        model, root = traced(_sample(rows))
+        model, root = traced(sample_of(rows))
         if verify:
-            _verify(model, root, names, rows, is_split, traced)
+            check_model(model, root, names, rows, is_split, traced)
     if columns:
         model.metadata_props.add(key=COLUMNS, value=json.dumps(columns, ensure_ascii=False))
     for kind, key in _METADATA.items():
@@ -126,89 +123,11 @@ def _methods(estimator: Any, methods: str | Sequence[str] | None) -> list[str]:
     return names
 
 
-def _examples(X: Any) -> Rows:
-    if hasattr(X, "columns") and not is_pandas(X):
-        import pandas
-
-        X = pandas.DataFrame({name: np.asarray(X[name]) for name in X.columns})
-    rows = Rows(X)
-    if not rows.ndim or not len(rows):
-        raise ValueError("export: X must hold at least one example row")
-    if len(set(rows.names)) < len(rows.names):
-        raise ValueError("export: the columns of X need names of their own")
-    if not rows.feeds(by_column=True):
-        raise ExportError("export: a model takes numbers and strings, and X holds neither")
-    return rows
-
-
-def _sample(rows: Rows) -> Rows:
-    return rows.take(slice(None, None, -(-len(rows) // _REHEARSED_ROWS)))
-
-
-def _as_matrix(
-    rows: Rows, estimator: Any, methods: Sequence[str], is_required: bool
-) -> Rows | None:
-    """The rows in one dtype, unless they have none or the estimator can tell the difference."""
-    if rows.array is None:
-        fault = "that are not all numbers or all strings"
-    elif not rows.is_frame or len(set(rows.dtypes)) == 1:
-        return rows
-    else:
-        # In a matrix of floats, a column of integers may hold fractions and NaN too.
-        matrix = Rows(type(rows.data)(rows.array, columns=rows.data.columns))
-        root = _rehearsed(estimator, methods, sample := _sample(rows))
-        if all(root.treats_alike(method, sample, _sample(matrix)) for method in methods):
-            return matrix
-        fault = f"whose dtypes matter to {root.name}"
-    if is_required:
-        raise TypeError(f"export: one matrix cannot hold columns {fault}; pass by_column=True")
-    return None
-
-
-def _column_names(rows: Rows, estimator: Any, is_split: bool) -> list[str]:
-    """The names of the columns that the model takes. Those of a matrix may have none."""
-    fitted = getattr(estimator, "feature_names_in_", ())
-    if rows.is_frame and (is_split or all(isinstance(name, str) for name in rows.names)):
-        names = rows.names
-    elif len(fitted) == len(rows.names):
-        names = list(fitted)
-    elif is_split:
-        names = [f"x{i}" for i in rows.names]
-    else:
-        return []
-    return [str(name) for name, dtype in zip(names, rows.dtypes, strict=True) if dtype is not None]
-
-
-def _rehearsed(estimator: Any, methods: Sequence[str], sample: Rows) -> Step:
-    """The estimator as a step, after a run in NumPy that shows each step within its examples."""
-    config = sklearn.get_config() | {"array_api_dispatch": False, "assume_finite": False}
-    root = Tracer(config, has_scipy=os.environ.get(_SCIPY_FLAG) == "1").add(estimator)
-    root.tracer.is_rehearsing = True
-    for method in methods:
-        try:
-            root.run(method, sample)
-        except Exception as error:
-            hint = " Export it alone, with transformed rows as X." * (method == "inverse_transform")
-            raise ExportError(
-                f"export: {(root.tracer.culprit or root).name} fails on the example rows in "
-                f"{method}: {cause(error)}. X must be what {method} takes.{hint}"
-            ) from error
-    root.tracer.is_rehearsing = False
-    return root
-
-
-def _holds_none(rows: Rows, estimators: Sequence[Any]) -> bool:
-    """Whether the string "None" is among the examples, or the categories of an encoder."""
-    columns = [rows.raw(i) for i in rows.positions("O")]
-    columns += [known for each in estimators for known in getattr(each, "categories_", ())]
-    return any(isinstance(x, str) and x == "None" for column in columns for x in column)
-
-
 @contextmanager
 def _dispatching(has_none: bool) -> Iterator[None]:
     """scikit-learn on tensors. It insists on SciPy's flag, though it needs nothing from it."""
-    before = os.environ.get(_SCIPY_FLAG)
-    os.environ[_SCIPY_FLAG] = "1"
+    before = os.environ.get(SCIPY_FLAG)
+    os.environ[SCIPY_FLAG] = "1"
     token = none_is_text.set(has_none)
     try:
         with sklearn.config_context(
@@ -221,9 +140,9 @@ def _dispatching(has_none: bool) -> Iterator[None]:
     finally:
         none_is_text.reset(token)
         if before is None:
-            del os.environ[_SCIPY_FLAG]
+            del os.environ[SCIPY_FLAG]
         else:
-            os.environ[_SCIPY_FLAG] = before
+            os.environ[SCIPY_FLAG] = before
 
 
 def _outputs(root: Step, methods: Sequence[str], check_finite: bool, X: Table) -> dict[str, Tensor]:
@@ -243,38 +162,3 @@ def _one_tensor(root: Step, method: str, y: Table) -> Tensor:
             f"export: {method} of {root.name} mixes numbers and strings, which one output cannot "
             "hold. Encode or drop the strings"
         ) from None
-
-
-def _verify(
-    model: onnx.ModelProto,
-    root: Step,
-    methods: Sequence[str],
-    rows: Rows,
-    by_column: bool,
-    retrace: Callable[[Rows], object],
-) -> None:
-    session = Session(model, optimize=True)
-    is_rough = any(call.kind == SKL2ONNX for call in root.tracer.calls)
-    batches = np.split(np.arange(len(rows)), range(_VERIFIED_AT_ONCE, len(rows), _VERIFIED_AT_ONCE))
-    for batch in map(rows.take, [*batches, np.zeros(1 if len(rows) > 1 else 3, int)]):
-        try:
-            results = session.run(batch.feeds_like(rows, by_column))
-            faults = [
-                f"{method} of {root.name}: {difference}"
-                for method, y in zip(methods, results, strict=True)
-                if (difference := root.mismatch(method, batch, [y], is_rough))
-            ]
-        except ValueError as error:
-            faults = [f"{root.name}: {error}"]
-        if not faults:
-            continue
-        try:
-            # With these rows as its examples, the step at fault is refused by name.
-            retrace(batch)
-        except ExportError as refusal:
-            faults = [str(refusal).removeprefix("export: ")]
-        raise ExportError(
-            f"export: the model is not the estimator on {len(batch)} of the example rows: "
-            f"{'; '.join(faults)}\nLook for randomness, or for Python that reads the number of "
-            "rows. If rounding is the cause and is acceptable, pass verify=False."
-        )

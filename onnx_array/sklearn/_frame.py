@@ -46,6 +46,8 @@ class Frame(NDArrayOperatorsMixin):
     """Named columns of tensors, with pandas' ways to select, assign and combine them."""
 
     __pandas_priority__ = 5000
+    #: Rows have no labels. This is only there to be passed on, as `index=X.index`.
+    index = object()
 
     def __init__(self, columns: Mapping[Hashable, Column]) -> None:
         self._columns = dict(columns)
@@ -92,7 +94,13 @@ class Frame(NDArrayOperatorsMixin):
         """A frame that can be assigned to without changing this one."""
         return Frame(self._columns)
 
-    def assign(self, **columns: Any) -> Frame:
+    def reset_index(self, *, drop: bool) -> Frame:
+        """A copy."""
+        if not drop:
+            raise TracingError("the index of a traced data frame cannot become a column")
+        return self.copy()
+
+    def assign(self, /, **columns: Any) -> Frame:
         """A copy with these columns added or replaced."""
         result = self.copy()
         for name, column in columns.items():
@@ -102,7 +110,7 @@ class Frame(NDArrayOperatorsMixin):
     def drop(self, labels: Any = None, *, axis: Any = 0, columns: Any = None) -> Frame:
         """A copy without these columns."""
         if columns is None:
-            _require_columns(axis)
+            require_columns(axis)
         dropped = labels if columns is None else columns
         result = self.copy()
         for name in dropped if _is_list(dropped) else [dropped]:
@@ -122,11 +130,11 @@ class Frame(NDArrayOperatorsMixin):
         return result
 
     def _method(self, name: str, *args: Any, axis: Any = 1, **options: Any) -> Frame:
-        _require_columns(axis)
+        require_columns(axis)
         return self._each(getattr(Series, name), self, *args, **options)
 
     def _across(self, function: Callable[..., Any], axis: Any = 0) -> Series:
-        _require_columns(axis)
+        require_columns(axis)
         return series(function(self.values, axis=1))
 
     abs = partialmethod(_method, "abs")
@@ -206,7 +214,8 @@ def _is_list(key: Any) -> bool:
     return not isinstance(key, (str, tuple)) and np.iterable(key)
 
 
-def _require_columns(axis: Any) -> None:
+def require_columns(axis: Any) -> None:
+    """Raise TracingError unless `axis` is that of the columns."""
     if axis not in (1, "columns"):
         raise TracingError("a traced data frame works along axis=1 only; use its to_numpy()")
 

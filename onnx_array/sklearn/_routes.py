@@ -11,9 +11,9 @@ from sklearn.compose import ColumnTransformer
 from .._base import dtypes
 from .._ops.data_types import astype
 from .._tensor.base import Tensor
-from ._creation import disguised, only_tensors
 from ._frame import Frame, Table, side_by_side
 from ._rows import Rows, is_pandas
+from ._stand_ins import disguised, only_tensors
 
 TRACING, SKL2ONNX, LOOKUP = "tracing", "skl2onnx", "a lookup table"
 

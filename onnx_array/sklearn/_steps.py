@@ -7,8 +7,9 @@ in NumPy shows what each step is given. The trace then calls each on tensors of 
 from __future__ import annotations
 
 import functools
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,7 +26,6 @@ from .._tensor.lazy import LazyTensor
 from . import _probes
 from ._compare import mismatch, tolerance
 from ._copies import copied, numpy_of, tensor_of
-from ._creation import is_users
 from ._delegate import Delegate
 from ._errors import ExportError, cause, passed_through
 from ._frame import Frame, Table
@@ -33,8 +33,10 @@ from ._guards import Guard, Rule, guards_of
 from ._lookup import filling, tabulated
 from ._routes import LOOKUP, SKL2ONNX, TRACING, Route, traces
 from ._rows import Rows, dense, typed
+from ._stand_ins import is_users
 from ._trial import Trial
 
+SCIPY_FLAG = "SCIPY_ARRAY_API"
 METHODS = (
     "predict",
     "predict_proba",
@@ -273,6 +275,24 @@ class Step:
         rtol = tolerance([*result.dtypes, *rows.dtypes, dtypes.float32 if is_rough else None])
         pairs = zip(parts, wanted, strict=True)
         return next(filter(None, (mismatch(method, *pair, rtol, scores) for pair in pairs)), None)
+
+
+def rehearsed(estimator: Any, methods: Sequence[str], sample: Rows) -> Step:
+    """The estimator as a step, after a run in NumPy that shows each step within its examples."""
+    config = sklearn.get_config() | {"array_api_dispatch": False, "assume_finite": False}
+    root = Tracer(config, has_scipy=os.environ.get(SCIPY_FLAG) == "1").add(estimator)
+    root.tracer.is_rehearsing = True
+    for method in methods:
+        try:
+            root.run(method, sample)
+        except Exception as error:
+            hint = " Export it alone, with transformed rows as X." * (method == "inverse_transform")
+            raise ExportError(
+                f"export: {(root.tracer.culprit or root).name} fails on the example rows in "
+                f"{method}: {cause(error)}. X must be what {method} takes.{hint}"
+            ) from error
+    root.tracer.is_rehearsing = False
+    return root
 
 
 def _copy(result: Any) -> Any:

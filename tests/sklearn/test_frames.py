@@ -42,9 +42,17 @@ def listed(f):
     return np.array([[abs(v)] for (v,) in x.tolist()]) if isinstance(x, np.ndarray) else abs(x)
 
 
+def framed(f):
+    assert isinstance(f, pd.DataFrame | pd.Series)
+    doubled = pd.DataFrame(f[["x", "cap"]].to_numpy() * 2, columns=["a", "b"], index=f.index)
+    extra = pd.DataFrame({"one": 1, "gap": pd.isna(f.s), "sum": pd.Series(doubled.a + f.n)})
+    return pd.concat([doubled, extra, f.d], axis=1).reset_index(drop=True).astype(float)
+
+
 @pytest.mark.parametrize(
     "function",
     [
+        framed,
         floored,
         capped,
         listed,
