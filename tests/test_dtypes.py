@@ -191,3 +191,9 @@ def test_narrow_integers_wrap(route):
 def test_a_cast_without_a_kernel_says_so(route, dtype):
     with pytest.raises(TypeError, match=f"astype: onnxruntime has no kernel for {dtype}"):
         route(lambda x: xp.astype(x, dtype), np.ones(2))
+
+
+@pytest.mark.parametrize("dtype", [xp.float8_e4m3fn, xp.float8_e5m2, xp.float8_e5m2fnuz])
+def test_a_narrow_negative_zero_is_false(route, dtype):
+    x = np.array([-0.0, 0.0, -0.5, np.nan])
+    assert route(lambda x: x.astype(dtype).astype(bool), x).tolist() == [False, False, True, True]

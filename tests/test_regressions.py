@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy
 
 import onnx_array as xp
 
@@ -107,3 +108,14 @@ def test_rare_elements_of_a_large_square_result_are_mended(route):
     assert_same(route(xp.logaddexp, x[0], x), np.logaddexp(x[0], x), ulps=8, atol=1e-15)
     y = x[0] * 1e9
     assert_same(route(lambda y: xp.sin(y[:, None] + y), y), np.sin(y[:, None] + y), ulps=8)
+
+
+def test_a_result_object_of_scipy_can_be_returned(route):
+    x = np.random.default_rng(0).normal(size=(3, 5))
+    result = route(lambda x: scipy.stats.ttest_1samp(x.reshape(-1, 5), 0.0, axis=1), x)
+    assert_same(result.pvalue, scipy.stats.ttest_1samp(x, 0.0, axis=1).pvalue, ulps=1000)
+
+
+def test_linspace_rounds_as_numpy_does(route):
+    result = route(lambda: (xp.linspace(0.1, 1.7, 10), xp.linspace(5, 59, 99, dtype=xp.int64)))
+    assert_same(result, (np.linspace(0.1, 1.7, 10), np.linspace(5, 59, 99, dtype=np.int64)))

@@ -1,6 +1,8 @@
 """Nested tuples, lists and dicts, taken apart into leaves and put together again."""
 
+from collections import namedtuple
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 #: None for a leaf; otherwise the container's type, its keys and its children's structures.
@@ -40,7 +42,14 @@ def pack(container: Any, keys: Any, items: list[Any]) -> Any:
         return dict(zip(keys, items, strict=True))
     if container is type(None):
         return None
-    return container(*items) if hasattr(container, "_fields") else container(items)
+    return _named(container)(*items) if hasattr(container, "_fields") else container(items)
+
+
+@cache
+def _named(container: Any) -> Any:
+    """A named tuple type. SciPy's results hold more than their items, so they become plain ones."""
+    is_plain = not hasattr(container, "_extra_fields")
+    return container if is_plain else namedtuple(container.__name__, container._fields)
 
 
 def in_order_of(model: Any, tree: Any) -> Any:

@@ -224,7 +224,7 @@ def linspace(
     intervals = dims.maximum(num - 1 if endpoint else num, 1)
     # Halves, because the span itself may overflow.
     half = index * ((last / 2 - first / 2) / intervals)
-    result = where(index == 0, first, where(index == intervals, last, first + half + half))
+    result = where(index == 0, first, where(index == intervals, last, (first / 2 + half) * 2))
     target = _dtype_or(dtype, natural)
     return astype(result // 1 if dtypes.kind(target) in "iu" else result, target)
 

@@ -21,6 +21,9 @@ def cast(x: Value, dtype: DType) -> Value:
             f"onnxruntime has no kernel for {each}, so it can only be stored; convert the data "
             "with NumPy, as in np.asarray(x).astype(dtype)"
         )
+    if dtype == dtypes.bool and x.dtype.name.startswith("float8"):
+        # The kernel looks at the bits, and so takes -0.0 for true.
+        x = emit("Abs", [cast(x, dtypes.float32)], dtypes.float32, x.shape)
     if dtype in dtypes.NARROW_INTEGERS and dtypes.kind(x.dtype) not in "biu":
         # The kernel would round a float, where every other cast truncates.
         x = cast(x, dtypes.int64)
