@@ -8,7 +8,7 @@ import scipy
 
 import onnx_array as xp
 
-from .routes import assert_same, exported, jitted
+from .routes import assert_same, exported, jitted, plain_session
 
 
 def test_writes_reach_a_complex_tensor_through_its_parts(route):
@@ -119,3 +119,16 @@ def test_a_result_object_of_scipy_can_be_returned(route):
 def test_linspace_rounds_as_numpy_does(route):
     result = route(lambda: (xp.linspace(0.1, 1.7, 10), xp.linspace(5, 59, 99, dtype=xp.int64)))
     assert_same(result, (np.linspace(0.1, 1.7, 10), np.linspace(5, 59, 99, dtype=np.int64)))
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.uint32])
+def test_exported_extremes_avoid_the_int64_kernels_that_older_runtimes_get_wrong(dtype):
+    def extremes(x):
+        ns = x.__array_namespace__()
+        return ns.max(x), ns.min(x, axis=0, keepdims=True), ns.maximum(x, x[0]), ns.sign(x)
+
+    x = np.array([[2**31 - 1, 0, 2**31], [2**32 - 1, 7, 5]], dtype)
+    model = xp.export(extremes, xp.placeholder(("N", 3), dtype))
+    faulty = {"ReduceMax", "ReduceMin"} | ({"Max", "Sign"} if dtype == np.int64 else set())
+    assert not faulty & {node.op_type for node in model.graph.node}
+    assert_same(tuple(plain_session(model)(x)), extremes(x))

@@ -10,6 +10,7 @@ from .._tensor.registry import apply
 from .control import cond
 from .creation import full, ones, zeros
 from .data_types import astype
+from .manipulation import concat
 
 
 def if_dense(
@@ -21,8 +22,10 @@ def if_dense(
     """
     if dtypes.kind(x.dtype) not in "biu":
         return otherwise()
+    filled = concat([x, zeros(1 - dims.minimum(x.shape[0], 1), dtype=x.dtype)])
     lowest, highest = (
-        apply(reductions.reduce_extreme, op, x, [0], False) for op in ("ReduceMin", "ReduceMax")
+        apply(reductions.reduce_extreme, op, filled, [0], False)
+        for op in ("ReduceMin", "ReduceMax")
     )
     last = slot_of(highest, lowest, limit)
     slots = dims.maximum(sizes.as_size(last._read()), 0) + 1

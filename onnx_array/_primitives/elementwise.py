@@ -12,7 +12,7 @@ from .casts import bitcast, carried, cast
 from .emit import constant, emit, ints, joined, parts
 
 _LOGICAL = {"BitwiseAnd": "And", "BitwiseOr": "Or", "BitwiseXor": "Xor", "BitwiseNot": "Not"}
-_BITCAST_OPSET, _SIGNED_SHIFT_OPSET = 26, 28
+_BITCAST_OPSET, _SIGNED_SHIFT_OPSET, _ORDERED_INT64_OPSET = 26, 28, 28
 #: On fewer elements than this, the number of nodes matters more than their speed.
 _SMALL = 1024
 
@@ -21,7 +21,20 @@ def unary(op: str, x: Value) -> Value:
     """An operator whose result has the dtype of its input."""
     if x.dtype == dtypes.bool:
         op = _LOGICAL.get(op, op)
+    elif op == "Sign" and may_be_misordered(op, x):
+        zero = constant(0, x.dtype)
+        return binary(
+            "Sub", *[cast(compare("Less", *ab), x.dtype) for ab in [(zero, x), (x, zero)]]
+        )
     return carried(op, [x], x.shape)
+
+
+def may_be_misordered(op: str, x: Value) -> bool:
+    """Whether the model may run where Max, Min, Sign and their reductions get int64 wrong.
+
+    Before 1.32, onnxruntime compares the lower 32 bits as if they had a sign.
+    """
+    return carrier(op, x.dtype) == dtypes.int64 and current_scope().opset < _ORDERED_INT64_OPSET
 
 
 def classify(op: str, x: Value) -> Value:
@@ -35,6 +48,8 @@ def binary(op: str, a: Value, b: Value) -> Value:
         op = _LOGICAL.get(op, op)
     elif dtypes.kind(a.dtype) == "f" and (guarded := _unoptimizable(op, a, b)):
         return guarded
+    elif op in ("Max", "Min") and may_be_misordered(op, a):
+        return where(compare("Less", a, b), *((b, a) if op == "Max" else (a, b)))
     return carried(op, [a, b], shapes.broadcast(a.shape, b.shape))
 
 

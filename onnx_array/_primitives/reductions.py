@@ -9,9 +9,9 @@ from .._graph.values import Value, current_scope
 from .._runtime.kernels import carrier
 from .casts import carried, cast
 from .control import either
-from .elementwise import binary, classify, is_small, single, unary, where
+from .elementwise import binary, classify, is_small, may_be_misordered, single, unary, where
 from .emit import constant, emit, emit_many, ints, per_part
-from .movement import expand, reshape, slice_axis, squeeze, transpose, unsqueeze
+from .movement import expand, gather_elements, reshape, slice_axis, squeeze, transpose, unsqueeze
 from .sizes import require, shape_value, surely
 
 #: float32 sums of up to this many terms keep NumPy's accuracy; longer ones run in float64.
@@ -84,6 +84,12 @@ def anywhere(mask: Value) -> Value:
 
 def reduce_extreme(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
     """ReduceMax or ReduceMin over axes that are not empty. NaN wins."""
+    if axes and may_be_misordered(op, x):
+        rows = merge_to_last(x, axes)
+        last = rows.ndim - 1
+        winners = arg_extreme(op.replace("Reduce", "Arg"), rows, last, True)
+        result = squeeze(gather_elements(rows, winners, last), [last])
+        return unsqueeze(result, axes) if keepdims else result
     result = _unordered(reduce(op, _ordered(x), axes, keepdims), x)
     if dtypes.kind(x.dtype) != "f" or not axes:
         return result

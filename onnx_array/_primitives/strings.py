@@ -1,5 +1,7 @@
 """Operators on strings, and the lookup table that encodes them."""
 
+from typing import Any
+
 from .._base import dims, dtypes
 from .._base.dtypes import Array
 from .._graph.opsets import ML_DOMAIN
@@ -29,12 +31,17 @@ def matches(x: Value, pattern: str) -> Value:
 
 def positions(x: Value, keys: Array) -> Value:
     """Where each element stands among `keys`, or -1. Both are string, int64 or float64."""
+    # onnxruntime 1.25 and 1.26 do not load an attribute that is a tensor of strings.
+    is_text = keys.dtype == dtypes.string
+    table: dict[str, Any] = (
+        {"keys_strings": tuple(keys)} if is_text else {"keys_tensor": constant(keys)}
+    )
     return emit(
         f"{ML_DOMAIN}:LabelEncoder",
         [x],
         dtypes.int64,
         x.shape,
-        keys_tensor=constant(keys),
+        **table,
         values_tensor=constant(range(len(keys)), dtypes.int64),
         default_tensor=constant([-1], dtypes.int64),
     )

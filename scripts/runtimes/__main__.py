@@ -77,7 +77,7 @@ def main() -> None:
     runtimes.append(Runtime(sys.executable, *runner, "reference"))
 
     table: dict[str, list[Counter[str]]] = {}
-    everything = cases.pipelines(), cases.control_flow(), cases.strings()
+    everything = cases.pipelines(), cases.control_flow(), cases.strings(), cases.wide_integers()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         for case in itertools.chain(*everything, cases.operations(options.calls)):

@@ -1,5 +1,6 @@
 """Exported models, each with inputs and the outputs that NumPy or scikit-learn gives for them."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -75,6 +76,22 @@ def strings() -> Iterator[Case]:
         ("map_values", lambda x: xp.map_values(x, {"épi": 2}, -1), np.array([-1, -1, 2, -1])),
     ]:
         yield _case("Strings", name, fn, [words], expected)
+
+
+def wide_integers() -> Iterator[Case]:
+    """Integers beyond 32 bits, which older kernels put in the wrong order."""
+    x = np.random.default_rng(0).integers(-(2**32), 2**32, (20, 20))
+    for name, fn in {
+        "maximum": lambda ns, x: (ns.maximum(x, x.T), ns.minimum(x, x.T), ns.clip(x, 5, 2**31 + 9)),
+        "max": lambda ns, x: (
+            ns.max(x),
+            ns.min(x, axis=0),
+            ns.max(ns.astype(x, ns.uint32), axis=1),
+        ),
+        "sign": lambda ns, x: ns.sign(x),
+        "sum": lambda ns, x: (ns.sum(x << 28), ns.argmax(x), ns.sort(x), x // 7),
+    }.items():
+        yield _case("Integers beyond 32 bits", name, functools.partial(fn, xp), [x], fn(np, x))
 
 
 def operations(calls: int) -> Iterator[Case]:
