@@ -13,6 +13,7 @@ LAYERS = [
     "_graph",
     "_runtime",
     "_primitives",
+    "_execution",
     "_tensor",
     "_ops",
     "special",

@@ -132,3 +132,8 @@ def test_exported_extremes_avoid_the_int64_kernels_that_older_runtimes_get_wrong
     faulty = {"ReduceMax", "ReduceMin"} | ({"Max", "Sign"} if dtype == np.int64 else set())
     assert not faulty & {node.op_type for node in model.graph.node}
     assert_same(tuple(plain_session(model)(x)), extremes(x))
+
+
+def test_a_dynamic_size_may_pass_through_a_numpy_array(route):
+    x = np.ones(3)
+    assert_same(route(lambda x: x * np.array(x.shape[0]), x), x * 3)

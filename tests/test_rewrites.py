@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import onnx_array as xp
-from onnx_array._primitives import rewrites
+from onnx_array._execution import rewrites
 
 from .routes import assert_same, export_and_load, plain_session
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import onnx_array as xp
-from onnx_array._primitives import blocks, program, reductions
+from onnx_array._execution import blocks, program
+from onnx_array._primitives import reductions
 from onnx_array._tensor import dispatch
 from onnx_array._tensor.registry import apply
 

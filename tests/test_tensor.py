@@ -161,3 +161,19 @@ def test_a_list_of_lazy_tensors_and_sizes(route):
         return x.__array_namespace__().asarray([[x[0, 0], 1], [x.shape[0], x.sum()]])
 
     assert_same(route(function, DATA), function(DATA))
+
+
+def test_methods_take_numpys_dtype_and_kind(route):
+    def program(x):
+        spread = x.std(1, np.float32, ddof=1), x.var(dtype=np.float64)
+        means = x.mean(0, np.float32), x.mean(dtype=np.int64)
+        return (
+            x.sum(0, np.int8),
+            x.prod(dtype=np.float64),
+            *spread,
+            *means,
+            x.argsort(kind="stable"),
+        )
+
+    x = np.array([[100, 4, 2], [101, 6, 3]])
+    assert_same(route(program, x), program(x), ulps=4)

@@ -12,9 +12,9 @@ import numpy as np
 from .._base import dims, trees
 from .._base.dtypes import Array
 from .._base.errors import USER_ERRORS, LinAlgError, TracingError
+from .._execution.program import Program
 from .._graph.values import Value
 from .._primitives.boundary import new_input, pack_array, unpack_array
-from .._primitives.program import Program
 from .._programs.export import export
 from .._programs.jit import Jitted
 from .._programs.tracing import Form, split, trace

@@ -154,9 +154,6 @@ _ALONG: dict[str, tuple[int, str, Sequence[int], int | None]] = {
 def _along(node: Value, position: int, axis: int) -> Cut | None:
     where, name, default, count = _ALONG[node.operator]
     data = node.inputs[:count]
-    is_lookup = node.operator == "GatherElements" and position == 1
-    if is_lookup and axis in _axes(node, where, name, default, node.ndim):
-        return Cut([axis], [None, axis])
     if position >= len(data) or axis in _axes(node, where, name, default, data[0].ndim):
         return None
     return Cut([axis] * node.attrs.get("outputs", 1), [axis] * len(data))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from .._base import dims
+from .._base import dims, dtypes
 from .._base.dims import Shape, Size
 from .._base.errors import AxisError
 
@@ -141,3 +141,13 @@ def range_length(start: Size, stop: Size, step: int) -> Size:
     """len(range(start, stop, step))."""
     span = stop - start if step > 0 else start - stop
     return (dims.maximum(span, 0) + abs(step) - 1) // abs(step)
+
+
+class TypeName:
+    """Stands for a tensor in a container that is printed, and shows as `float32[N, 4]`."""
+
+    def __init__(self, x: Any) -> None:
+        self.text = f"{dtypes.name(x.dtype)}{list(x.shape)}"
+
+    def __repr__(self) -> str:
+        return self.text

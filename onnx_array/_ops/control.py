@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from .._base import dims, dtypes, trees
 from .._base.dims import Size
 from .._graph import shapes
+from .._graph.shapes import TypeName
 from .._graph.values import Value, recording
 from .._primitives import control, movement
 from .._tensor.arguments import is_concrete, is_lazy
@@ -50,17 +51,8 @@ def _predicate(function: str, pred: Any) -> Tensor:
     return tensor
 
 
-class _Text(str):
-    __slots__ = ()
-    __repr__ = str.__str__
-
-
 def _show(structure: trees.Structure, leaves: Sequence[Tensor]) -> str:
-    return repr(
-        trees.unflatten(
-            structure, [_Text(f"{dtypes.name(x.dtype)}{list(x.shape)}") for x in leaves]
-        )
-    )
+    return repr(trees.unflatten(structure, map(TypeName, leaves)))
 
 
 def _matched(

@@ -184,7 +184,7 @@ def arange(
     if dims.same_shape((first, by), (0, 1)):
         return _arange(length, None, None, target)
     # int64 wraps, so it also serves for uint64.
-    first, by = (n if isinstance(n, Dim) else (n + 2**63) % 2**64 - 2**63 for n in (first, by))
+    first, by = (n if isinstance(n, Dim) else sizes.wrapped(n) for n in (first, by))
     return _arange(length, first, by, target)
 
 

@@ -1,13 +1,12 @@
-"""Binds the operators and methods of tensors to the operations."""
+"""The methods that NumPy users reach for."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._base import dims, dtypes
+from .._base import dtypes
 from .._base.dtypes import DTypeLike
-from .._base.scalars import Symbolic
 from .._graph.shapes import Axes, axis_of
 from .._tensor.base import Tensor
 from .._tensor.views import Part
@@ -15,83 +14,7 @@ from . import elementwise as ew
 from . import indexing, manipulation, searching, sorting, statistical, utility
 from .data_types import astype
 from .linear_algebra import matmul, matrix_transpose, tensordot
-from .subscripts import getitem, setitem
-
-_Binary = Callable[[Any, Any], Tensor]
-
-_ARITHMETIC: dict[str, _Binary] = {
-    "add": ew.add,
-    "sub": ew.subtract,
-    "mul": ew.multiply,
-    "truediv": ew.divide,
-    "floordiv": ew.floor_divide,
-    "mod": ew.remainder,
-    "pow": ew.pow,
-    "matmul": matmul,
-    "and": ew.bitwise_and,
-    "or": ew.bitwise_or,
-    "xor": ew.bitwise_xor,
-    "lshift": ew.bitwise_left_shift,
-    "rshift": ew.bitwise_right_shift,
-}
-_COMPARISONS: dict[str, _Binary] = {
-    "eq": ew.equal,
-    "ne": ew.not_equal,
-    "lt": ew.less,
-    "le": ew.less_equal,
-    "gt": ew.greater,
-    "ge": ew.greater_equal,
-}
-_SURELY_OPERANDS = (Tensor, int, float, complex, Symbolic)
-
-
-def _is_operand(x: Tensor, other: object) -> bool:
-    if isinstance(other, str):
-        return x.dtype == dtypes.string
-    if getattr(other, "__array_ufunc__", True) is None:
-        return False
-    return isinstance(other, (list, tuple, range)) or hasattr(other, "__array__")
-
-
-def _forward(function: _Binary) -> _Binary:
-    def method(self: Tensor, other: Any, /) -> Any:
-        if isinstance(other, _SURELY_OPERANDS) or _is_operand(self, other):
-            return function(self, other)
-        return NotImplemented
-
-    return method
-
-
-def _reflected(function: _Binary) -> _Binary:
-    def method(self: Tensor, other: Any, /) -> Any:
-        if isinstance(other, _SURELY_OPERANDS) or _is_operand(self, other):
-            return function(other, self)
-        return NotImplemented
-
-    return method
-
-
-def _in_place(function: _Binary) -> _Binary:
-    def update(x: Tensor, other: Any) -> Tensor:
-        result = function(x, other)
-        if result.dtype != x.dtype and not np.can_cast(
-            result.dtype, dtypes.widened(x.dtype), "same_kind"
-        ):
-            raise TypeError(
-                f"{function.__name__}: a {result.dtype} result does not fit a {x.dtype} tensor in "
-                "place; assign it to a name, or cast first"
-            )
-        if result.ndim != x.ndim or (
-            function is matmul and not dims.same_shape(result.shape, x.shape)
-        ):
-            raise ValueError(
-                f"{function.__name__}: a result of shape {result.shape} does not fit shape "
-                f"{x.shape} in place"
-            )
-        x[...] = result
-        return x
-
-    return _forward(update)
+from .operators import operators
 
 
 def _unpacked(args: tuple[Any, ...]) -> Any:
@@ -107,9 +30,26 @@ def _with_axis(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return method
 
 
-def _spread(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def method(self: Tensor, axis: Axes = None, *, ddof: float = 0, **options: Any) -> Tensor:
-        return function(self, axis=axis, **{"correction": ddof} | options)
+def _total(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(
+        self: Tensor, axis: Axes = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> Tensor:
+        return function(self, axis=axis, dtype=dtype, **options)
+
+    method.__doc__ = function.__doc__
+    return method
+
+
+def _moment(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def method(
+        self: Tensor, axis: Axes = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> Tensor:
+        options = {"correction" if key == "ddof" else key: each for key, each in options.items()}
+        if dtype is None:
+            return function(self, axis=axis, **options)
+        result = function(astype(self, dtype, copy=False), axis=axis, **options)
+        is_integer = dtypes.kind(dtypes.as_dtype(dtype)) in "iu"
+        return astype(result, dtype) if is_integer else result
 
     method.__doc__ = function.__doc__
     return method
@@ -186,8 +126,10 @@ def repeat(self: Tensor, repeats: Any, axis: int | None = None) -> Tensor:
     return manipulation.repeat(self, repeats, axis=axis)
 
 
-def argsort(self: Tensor, axis: int | None = -1) -> Tensor:
-    """The indices that sort the tensor, stably."""
+def argsort(
+    self: Tensor, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
+) -> Tensor:
+    """The indices that sort the tensor. It is stable, which suits every `kind`."""
     return sorting.argsort(ravel(self)) if axis is None else sorting.argsort(self, axis=axis)
 
 
@@ -216,21 +158,9 @@ def _assignable(part: Callable[[Tensor], Tensor]) -> property:
     return property(part, assign)
 
 
-def _divmod(x1: Any, x2: Any) -> Any:
-    return ew.floor_divide(x1, x2), ew.remainder(x1, x2)
-
-
 def bind() -> None:
     """Give `Tensor` its operators and methods."""
-    members: dict[str, Any] = {
-        "__abs__": ew.abs,
-        "__invert__": ew.bitwise_invert,
-        "__neg__": ew.negative,
-        "__pos__": ew.positive,
-        "__divmod__": _forward(_divmod),
-        "__rdivmod__": _reflected(_divmod),
-        "__getitem__": getitem,
-        "__setitem__": setitem,
+    members = operators() | {
         "T": property(transpose),
         "mT": property(matrix_transpose),
         "real": _assignable(real),
@@ -238,14 +168,12 @@ def bind() -> None:
         "conjugate": ew.conj,
         "cumsum": _running(statistical.cumulative_sum),
         "cumprod": _running(statistical.cumulative_prod),
-        "std": _spread(statistical.std),
-        "var": _spread(statistical.var),
+        "sum": _total(statistical.sum),
+        "prod": _total(statistical.prod),
+        "mean": _moment(statistical.mean),
+        "std": _moment(statistical.std),
+        "var": _moment(statistical.var),
     }
-    for name, function in _ARITHMETIC.items():
-        members[f"__{name}__"] = _forward(function)
-        members[f"__r{name}__"] = _reflected(function)
-        members[f"__i{name}__"] = _in_place(function)
-    members |= {f"__{name}__": _forward(function) for name, function in _COMPARISONS.items()}
     for reduction in _REDUCTIONS:
         members[reduction.__name__] = _with_axis(reduction)
     for method in _METHODS:
@@ -260,10 +188,7 @@ _REDUCTIONS: list[Callable[..., Tensor]] = [
     searching.argmax,
     searching.argmin,
     statistical.max,
-    statistical.mean,
     statistical.min,
-    statistical.prod,
-    statistical.sum,
 ]
 _METHODS: list[Callable[..., Any]] = [
     argsort,

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base import dtypes
 from .._base.dtypes import Array, DType
-from .._base.floats import halves
+from .._base.splitting import halves
 from .._primitives import elementwise, movement, reductions, sizes, strings
 from .._primitives.casts import cast
 from .._primitives.convert import convert
@@ -52,11 +52,7 @@ def parsed(x: Tensor, dtype: DType) -> Tensor:
 
 
 def _checked(x: Tensor, ok: Tensor, error: type[Exception], message: str) -> Tensor:
-    return apply(sizes.check, x, ~_any(~ok), error, message)
-
-
-def _any(mask: Tensor) -> Tensor:
-    return apply(reductions.reduce_any, mask, range(mask.ndim), False)
+    return apply(sizes.check, x, ~apply(reductions.any_element, ~ok), error, message)
 
 
 def spelled(x: Tensor) -> Tensor:

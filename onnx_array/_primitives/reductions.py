@@ -72,6 +72,11 @@ def reduce_any(mask: Value, axes: Sequence[int], keepdims: bool) -> Value:
     return reduce("ReduceMax", mask, axes, keepdims)
 
 
+def any_element(mask: Value) -> Value:
+    """`reduce_any` over all axes."""
+    return reduce_any(mask, range(mask.ndim), False)
+
+
 def anywhere(mask: Value) -> Value:
     """Whether any element is true, for a branch or loop that only saves work.
 

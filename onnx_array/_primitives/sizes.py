@@ -38,10 +38,14 @@ def _polynomial(size: Size, dtype: DType) -> Value:
     for atoms, factor in dims.terms_of(size).items():
         factors = [cast(_atom_value(atom), dtype) for atom in atoms]
         if factor != 1 or not atoms:
-            wrapped = (factor + 2**63) % 2**64 - 2**63
-            factors.append(constant(wrapped if dtype == dtypes.int64 else factor, dtype))
+            factors.append(constant(wrapped(factor) if dtype == dtypes.int64 else factor, dtype))
         terms.append(functools.reduce(functools.partial(binary, "Mul"), factors))
     return functools.reduce(functools.partial(binary, "Add"), terms)
+
+
+def wrapped(number: int) -> int:
+    """The int64 with the same lower 64 bits."""
+    return (number + 2**63) % 2**64 - 2**63
 
 
 def _fits_int64(size: Size) -> Value:
@@ -119,7 +123,7 @@ def number_value(number: Any) -> Value:
             pending += waiting
             continue
         args = list(map(float_value, pending.pop().args))
-        made[last] = value = unary(last.op, *args) if len(args) == 1 else binary(last.op, *args)
+        made[last] = value = binary(last.op, *args)
         kept.append(value)
     return made[number]
 

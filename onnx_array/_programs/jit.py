@@ -13,20 +13,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base import dims, dtypes
+from .._base import dims
 from .._base.dtypes import Array
 from .._base.errors import TracingError
 from .._base.locks import TABLES
 from .._base.scalars import Symbolic
+from .._execution.program import Program, Run, read_sizes
+from .._execution.stages import with_sizes_apart
 from .._graph import values
 from .._graph.cutting import Sizes, are_row_wise
+from .._graph.shapes import TypeName
 from .._graph.signatures import compatible_shapes
 from .._graph.values import Value, recording
 from .._primitives.boundary import new_input, packed
 from .._primitives.cases import guards_hold
 from .._primitives.emit import constant
-from .._primitives.program import Program, Run, read_sizes
-from .._primitives.stages import with_sizes_apart
 from .._runtime.cache import Cache
 from .._runtime.session import RUN_OPTIONS, Providers, check_providers, newest_opset
 from .._runtime.threads import Turns
@@ -36,6 +37,7 @@ from .._tensor.convert import as_tensor
 from .._tensor.eager import eager, snapshot
 from .._tensor.lazy import LazyTensor
 from .captures import Check, Watch, fingerprint
+from .keys import attributes, static_key
 from .tracing import Form, Trace, is_array, split, trace
 
 __all__ = ["jit"]
@@ -129,7 +131,7 @@ class Jitted:
         if _is_recording() or any(isinstance(x, LazyTensor) for x in given):
             return self.__wrapped__(*args, **kwargs)
         arrays = [as_tensor(x)._numpy() for x in given]
-        key = (form.structure, *map(_static_key, form.others), *[(a.dtype, a.ndim) for a in arrays])
+        key = (form.structure, *map(static_key, form.others), *[(a.dtype, a.ndim) for a in arrays])
         shapes = (key, *[array.shape for array in arrays])
         found = self._runs.get(shapes)
         if found is None or not found[0].is_fresh():
@@ -168,7 +170,7 @@ class Jitted:
         watch = Watch([self.__wrapped__, *form.others])
         inputs, traced = self._trace_generally(form, arrays)
         for leaf in traced.form.others:
-            if any(isinstance(x, LazyTensor) for x in _attributes(leaf)):
+            if any(isinstance(x, LazyTensor) for x in attributes(leaf)):
                 raise TracingError(
                     f"jit: the result has tensors inside a {type(leaf).__name__}; return them in a "
                     "tuple, named tuple, list or dict"
@@ -312,41 +314,6 @@ def _restore(
         return _restored[key]
 
 
-def _static_key(item: Any) -> tuple[Any, ...]:
-    """What tells a static argument from others. `Watch` notices changes within an object."""
-    kind = type(item)
-    if isinstance(item, (float, complex)):
-        return kind, repr(item)
-    if isinstance(item, (set, frozenset)):
-        return kind, frozenset(map(_static_key, item))
-    if isinstance(item, slice):
-        return kind, *map(_static_key, (item.start, item.stop, item.step))
-    if isinstance(item, (tuple, list)):
-        return kind, *map(_static_key, item)
-    if dataclasses.is_dataclass(item) and not isinstance(item, type):
-        return kind, *[_static_key(getattr(item, each.name)) for each in dataclasses.fields(item)]
-    return kind, item if isinstance(item, Hashable) else _ById(item)
-
-
-class _ById:
-    """Stands for an object that cannot be hashed, and keeps it alive."""
-
-    def __init__(self, item: object) -> None:
-        self.item = item
-
-    def __hash__(self) -> int:
-        return id(self.item)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ById) and other.item is self.item
-
-
-def _attributes(item: object) -> list[object]:
-    if dataclasses.is_dataclass(item) and not isinstance(item, type):
-        return [getattr(item, each.name) for each in dataclasses.fields(item)]
-    return list(getattr(item, "__dict__", {}).values())
-
-
 def _is_same_array(array: Array, given: Array) -> bool:
     return array is given and array.dtype != object
 
@@ -370,13 +337,8 @@ def _check_writes(traced: Trace, arrays: list[Array]) -> None:
             )
 
 
-class _Text(str):
-    __slots__ = ()
-    __repr__ = str.__str__
-
-
 def _signature(variant: _Variant) -> str:
-    texts = [_Text(f"{dtypes.name(x.dtype)}{list(x.shape)}") for x in variant.inputs]
+    texts = list(map(TypeName, variant.inputs))
     args, kwargs = variant.form.fill(texts)
     return f"({', '.join([*map(repr, args), *[f'{k}={v!r}' for k, v in kwargs.items()]])})"
 

@@ -9,9 +9,9 @@ import onnx
 
 from .._base import trees
 from .._base.errors import USER_ERRORS, blame
+from .._execution.program import Run
 from .._graph.stored import Stored, store
 from .._graph.values import recording
-from .._primitives.program import Run
 from .._runtime.cache import Cache
 from .._runtime.session import Providers, check_providers
 from .._tensor.base import Tensor

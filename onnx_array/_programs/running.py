@@ -11,6 +11,7 @@ from .._base import dims
 from .._base.dims import Size
 from .._base.dtypes import Array
 from .._base.errors import USER_ERRORS, TracingError
+from .._execution.program import LARGE, Program, Run
 from .._graph import values
 from .._graph.flattening import flattened
 from .._graph.inference import with_output_types
@@ -20,7 +21,6 @@ from .._graph.values import Value
 from .._primitives.boundary import make_model, new_input
 from .._primitives.embedding import embed
 from .._primitives.foreign import typed_input
-from .._primitives.program import LARGE, Program, Run
 from .._runtime.cache import Cache
 from .._runtime.session import Providers, Session, is_cpu
 from .._runtime.threads import Turns

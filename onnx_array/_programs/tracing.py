@@ -9,10 +9,10 @@ import array_api_compat
 from .._base import trees
 from .._base.dims import Condition
 from .._base.dtypes import Array
+from .._execution.rewrites import rewritten
 from .._graph import values
 from .._graph.values import DEFAULT_OPSET, Value
 from .._primitives.cases import Guards, Outcome, explore
-from .._primitives.rewrites import rewritten
 from .._tensor.base import Tensor
 from .._tensor.containers import LazyContainer
 from .._tensor.convert import as_tensor

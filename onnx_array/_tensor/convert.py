@@ -11,7 +11,7 @@ from .._base import dtypes
 from .._base.dtypes import Array, DType
 from .._base.scalars import Symbolic
 from .._graph import protos
-from .._graph.values import Value
+from .._graph.values import Value, recording
 from .._primitives import movement
 from .._primitives.convert import convert, scalar_value
 from .base import Tensor
@@ -32,6 +32,9 @@ def as_tensor(obj: Any) -> Tensor:
 
 def to_tensor(obj: Any, dtype: DType | None = None, copy: bool | None = None) -> Tensor:
     """A tensor from anything that is not one yet."""
+    if isinstance(obj, np.ndarray) and obj.dtype == object and recording.get():
+        # `np.array(n)` wraps a dynamic size.
+        obj = obj.tolist() if is_symbolic(obj.tolist()) else obj
     if is_symbolic(obj):
         return lazy(_assemble(obj, dtype or result_dtype(*_leaves(obj))))
     if isinstance(obj, (onnx.TensorProto, onnx.SparseTensorProto)):

@@ -11,11 +11,11 @@ from .._base import dims, trees
 from .._base.dtypes import Array
 from .._base.errors import USER_ERRORS
 from .._base.scalars import Scalar
+from .._execution.program import Program
 from .._graph import values
 from .._graph.values import Value
 from .._primitives.boundary import new_input
 from .._primitives.cases import Guards, Outcome, explore, guards_hold
-from .._primitives.program import Program
 from .._runtime.cache import Cache
 from .._runtime.session import newest_opset
 from .arguments import NUMBER, SEQUENCE, SIZE, TENSOR
@@ -86,7 +86,7 @@ class Compiled:
     sources: dict[str, tuple[int, int | None]]
 
 
-def _read_sizes(
+def _fed_sizes(
     sources: dict[str, tuple[int, int | None]], feeds: Sequence[Array]
 ) -> dict[str, int]:
     return {
@@ -164,7 +164,7 @@ class Call:
     def _variant(self, entry: Entry) -> Compiled | None:
         """A session with symbolic sizes, unless the body needs these very ones."""
         for compiled in entry.variants:
-            if guards_hold(compiled.guards, _read_sizes(compiled.sources, self.feeds)):
+            if guards_hold(compiled.guards, _fed_sizes(compiled.sources, self.feeds)):
                 return compiled
         try:
             compiled = self._compile(is_exact=False)
@@ -201,7 +201,7 @@ class Call:
                     sources[stand_ins[-1].key] = i, None
                 else:
                     stand_ins.append(Scalar("Value", (x,), type(item)))
-            known = _read_sizes(sources, self.feeds)
+            known = _fed_sizes(sources, self.feeds)
             outcome, guards = explore(lambda: self._trace(iter(stand_ins)), known)
         return Compiled(Program(inputs, outcome.values), outcome.structure, guards, sources)
 

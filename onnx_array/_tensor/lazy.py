@@ -9,10 +9,10 @@ from .._base import dims, dtypes
 from .._base.dims import DynamicShape, Shape
 from .._base.dtypes import Array, DType
 from .._base.errors import TracingError
+from .._execution.program import Program
 from .._graph import shapes, values
 from .._graph.values import Scope, Value
 from .._primitives.emit import known
-from .._primitives.program import Program
 from .base import Tensor
 from .views import Reshape, View
 

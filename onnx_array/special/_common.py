@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from .._base import dtypes
 from .._ops.data_types import astype
-from .._ops.elementwise.blocks import polynomial
 from .._ops.elementwise.promotion import in_one_dtype
+from .._ops.elementwise.steps import polynomial
 from .._tensor.base import Tensor
 from .._tensor.convert import Operand, result_dtype
 from .._tensor.registry import composite, operation

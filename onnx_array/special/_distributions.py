@@ -2,10 +2,10 @@
 
 import math
 
-from .._base.floats import halves
+from .._base.splitting import halves
 from .._ops.creation import full_like
 from .._ops.elementwise import isfinite, log, log1p, maximum, minimum
-from .._ops.elementwise.blocks import clamp, indicator
+from .._ops.elementwise.steps import clamp, indicator
 from .._ops.searching import where
 from .._tensor.base import Tensor
 from ._beta_integral import Point, integral

@@ -3,8 +3,8 @@
 import math
 
 from .._ops.elementwise import isinf, log, maximum, minimum, round
-from .._ops.elementwise.blocks import indicator
 from .._ops.elementwise.promotion import kernel
+from .._ops.elementwise.steps import indicator
 from .._ops.searching import where
 from .._tensor.base import Tensor
 from ._coefficients import DIGAMMA, GAMMALN, STIRLING

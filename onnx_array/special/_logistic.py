@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._ops.elementwise import exp, isnan, log, log1p, maximum, minimum, sign
-from .._ops.elementwise.blocks import indicator
+from .._ops.elementwise.steps import indicator
 from .._ops.searching import where
 from .._tensor.base import Tensor
 from ._common import real_function

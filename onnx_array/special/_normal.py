@@ -6,8 +6,8 @@ import numpy as np
 
 from .._base import dtypes
 from .._ops.elementwise import exp, log, log1p, maximum, minimum, round, sign, sqrt
-from .._ops.elementwise.blocks import clamp, indicator, unit_sign
 from .._ops.elementwise.promotion import kernel
+from .._ops.elementwise.steps import clamp, indicator, unit_sign
 from .._ops.searching import where
 from .._tensor.base import Tensor
 from ._coefficients import ERF, ERFCINV, ERFCX, ERFCX_FLOAT32

@@ -11,7 +11,7 @@ from skl2onnx import to_onnx
 from sklearn import ensemble, impute, linear_model, naive_bayes, pipeline, preprocessing, svm
 
 import onnx_array as xp
-from onnx_array._primitives.blocks import BlockRunner
+from onnx_array._execution.blocks import BlockRunner
 from onnx_array._runtime.session import Session
 
 from ..routes import assert_same, plain_session

@@ -10,10 +10,10 @@ from ..._tensor.lazy import lazy
 from ..._tensor.registry import apply, operation
 from ..data_types import astype
 from ..searching import where
-from .blocks import clamp, indicator, rescaling, square_root, unit_sign
 from .complex_parts import Parts, from_parts, is_complex, on_parts
 from .floating import floor, isfinite, isinf
 from .promotion import binary, in_one_dtype, kernel, known_number, unary
+from .steps import clamp, indicator, rescaling, square_root, unit_sign
 
 __all__ = [
     "abs",

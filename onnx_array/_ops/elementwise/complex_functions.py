@@ -11,10 +11,10 @@ from . import extended
 from . import real_circular as circular
 from . import real_exponential as exponential
 from .arithmetic import hypot, maximum, minimum
-from .blocks import clamp, indicator, rescaling, side, square_root
 from .complex_parts import Parts
 from .extended import Pair
 from .floating import isfinite, isinf, round
+from .steps import clamp, indicator, rescaling, side, square_root
 
 #: The exponential of this is still finite.
 _SAFE_EXPONENT = 709.0

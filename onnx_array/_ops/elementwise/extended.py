@@ -12,13 +12,13 @@ from fractions import Fraction
 from typing import Any
 
 from ..._base import dtypes
-from ..._base.floats import halves
+from ..._base.splitting import halves
 from ..._tensor.base import Tensor
 from ..creation import asarray
 from ..data_types import astype
 from . import coefficients
-from .blocks import indicator, polynomial, unit_sign
 from .promotion import kernel
+from .steps import indicator, polynomial, unit_sign
 
 #: The tables have an entry at each multiple of this.
 _STEP = 1 / 16

@@ -10,9 +10,9 @@ from ..._tensor.registry import apply, operation
 from ..creation import full_like
 from ..data_types import finfo
 from ..searching import where
-from .blocks import clamp, indicator, unit_sign
 from .complex_parts import from_parts, is_complex
 from .promotion import binary, in_one_dtype, kernel, unary, working_dtype
+from .steps import clamp, indicator, unit_sign
 
 __all__ = [
     "ceil",

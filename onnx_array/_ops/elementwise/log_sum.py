@@ -15,11 +15,11 @@ from ..data_types import astype, finfo
 from ..manipulation import concat, stack
 from . import extended
 from .arithmetic import maximum, minimum
-from .blocks import clamp, patched
 from .coefficients import LOG_2_DIGITS
 from .floating import round
 from .promotion import known_number
 from .real_exponential import LOWEST_EXPONENT, exp, expm1, log1p
+from .steps import clamp, patched
 
 _PLACES = np.arange(1 + len(LOG_2_DIGITS))
 #: A fixed-point vector is the sum of rows of limbs, which are multiples of these units.

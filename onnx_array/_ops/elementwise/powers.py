@@ -14,9 +14,9 @@ from ..data_types import astype
 from ..manipulation import broadcast_arrays
 from ..searching import where
 from . import complex_functions
-from .blocks import patched, square_root
 from .complex_parts import is_complex, on_parts
 from .promotion import in_one_dtype, kernel, known_number, unary, working_dtype
+from .steps import patched, square_root
 
 __all__ = ["pow", "sqrt"]
 
@@ -84,14 +84,12 @@ def _complex_power(base: Tensor, exponent: Tensor) -> Tensor:
     return where(exponent == 0, 1, astype(result, base.dtype))
 
 
-def _any(mask: Tensor) -> Tensor:
-    return apply(reductions.reduce_any, mask, range(mask.ndim), False)
-
-
 def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
     """Repeated squaring, because the Pow kernel takes integers through float64."""
     message = "an integer has no negative power; cast it to a floating dtype"
-    exponent = apply(sizes.check, exponent, ~_any(exponent < 0), ValueError, message)
+    exponent = apply(
+        sizes.check, exponent, ~apply(reductions.any_element, exponent < 0), ValueError, message
+    )
     if known := known_number(exponent):
         return _product(base, int(known))
 
@@ -100,4 +98,6 @@ def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
         return result * (1 + (exponent & 1) * (base - 1)), base * base, exponent >> 1
 
     ones = ones_like(broadcast_arrays(base, exponent)[0])
-    return while_loop(lambda state: _any(state[2] != 0), square, (ones, base, exponent))[0]
+    return while_loop(
+        lambda state: apply(reductions.any_element, state[2] != 0), square, (ones, base, exponent)
+    )[0]

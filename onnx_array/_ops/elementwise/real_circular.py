@@ -10,15 +10,15 @@ from functools import partial
 import numpy as np
 
 from ..._base import dtypes
-from ..._base.floats import halves
+from ..._base.splitting import halves
 from ..._tensor.base import Tensor
 from ..creation import asarray
 from ..data_types import astype
 from ..manipulation import stack
 from ..searching import where
-from .blocks import clamp, indicator, patched, polynomial, square_root, unit_sign
 from .coefficients import ATAN_FLOAT64, INVERSE_PI_DIGITS, PI_PIECES
 from .promotion import kernel
+from .steps import clamp, indicator, patched, polynomial, square_root, unit_sign
 
 #: Below this, a count of half turns times a piece of pi is exact.
 _REDUCIBLE = 2.0**27

@@ -11,8 +11,8 @@ from ..._base import dtypes
 from ..._tensor.base import Tensor
 from ..data_types import astype, finfo
 from . import coefficients
-from .blocks import clamp, indicator, polynomial, square_root, unit_sign
 from .promotion import kernel
+from .steps import clamp, indicator, polynomial, square_root, unit_sign
 
 #: From here on 1 is lost beside x, while x * x is still finite.
 _LARGE = 2.0**60

@@ -10,11 +10,11 @@ from .._graph import values
 from .._graph.cutting import PER_BLOCK
 from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
-from .control import either
-from .elementwise import binary, compare, unary
-from .emit import constant, emit
-from .movement import concat, slice_axis, squeeze, transpose, unsqueeze
-from .reductions import reduce, reduce_extreme, reduce_sum
+from .._primitives.control import either
+from .._primitives.elementwise import binary, compare, unary
+from .._primitives.emit import constant, emit
+from .._primitives.movement import concat, slice_axis, squeeze, transpose, unsqueeze
+from .._primitives.reductions import reduce, reduce_extreme, reduce_sum
 
 Rewrite: TypeAlias = Callable[[Value], Value | None]
 

@@ -26,12 +26,12 @@ from .._graph.cutting import (
 from .._graph.rebuilding import rebuild, taken_inside, unchanged, with_operands
 from .._graph.rows import Axis, Cut
 from .._graph.values import ABSENT, Value
+from .._primitives.elementwise import where
+from .._primitives.emit import constant
+from .._primitives.movement import unsqueeze
+from .._primitives.reductions import reduce, reduce_sum
+from .._primitives.sizes import shape_value
 from .costs import cost
-from .elementwise import where
-from .emit import constant
-from .movement import unsqueeze
-from .reductions import reduce, reduce_sum
-from .sizes import shape_value
 
 #: The number of rows in a block.
 BLOCK = dims.named("block")

@@ -10,12 +10,12 @@ from .._graph import values
 from .._graph.cutting import SHORT, Sizes
 from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
+from .._primitives.boundary import make_model, pack_array, packed, unpack_array
+from .._primitives.movement import transpose
 from .._runtime.cache import Cache
 from .._runtime.session import Providers, Session, is_cpu
 from .blocks import BlockRunner, run_once
-from .boundary import make_model, pack_array, packed, unpack_array
 from .costs import work_of
-from .movement import transpose
 from .rewrites import rewritten
 from .stages import split_into_stages, with_sizes_apart
 

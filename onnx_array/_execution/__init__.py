@@ -1,0 +1,1 @@
+"""Making a graph fast, and running it: rewrites, stages and blocks of rows."""
