@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import scipy
 
 import onnx_array as xp
 
@@ -52,6 +53,24 @@ def test_rounding_that_is_amplified_is_found_where_it_becomes_visible():
     assert_points_to(report, fn, "remainder")
     assert report.difference.runs == ("NumPy", "eager")
     assert report.error > 0.01
+
+
+def test_new_arrays_and_library_calls_before_the_fault_are_not_blamed():
+    def fn(x):
+        weights = xp.ones(x.shape[0])
+        y = scipy.special.softmax(x * weights)
+        z = xp.atan(y * 500) * 2.0**52
+        return xp.remainder(z, 4.0) + 1  # here
+
+    assert_points_to(xp.verify(fn, np.linspace(0.1, 9, 500)), fn, "remainder")
+
+
+def test_a_difference_within_a_library_is_put_down_to_the_users_line():
+    def fn(x):
+        step = 1.0 if isinstance(x, xp.LazyTensor) else 2.0
+        return scipy.integrate.trapezoid(x, dx=step)  # here
+
+    assert_points_to(xp.verify(fn, DATA), fn, "multiply")
 
 
 def test_a_path_that_only_the_trace_takes_is_found():

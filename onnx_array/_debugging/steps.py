@@ -6,24 +6,30 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from types import FrameType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import array_api_compat
 import numpy as np
 
 from .._base import trees
 from .._base.dtypes import Array
+from .._base.modules import is_users
 from .._tensor.base import Tensor
 from .._tensor.registry import REGISTRY
+
+#: A file and a line.
+Place: TypeAlias = tuple[str, int]
 
 
 class Step(NamedTuple):
     """One call of an operation. Equal steps of two runs are the same point of the program."""
 
     function: str
-    file: str
-    line: int
-    #: How many times that line had called that operation before.
+    #: The user's line.
+    place: Place
+    #: The line that calls the operation, which may be in a library that the user's line calls.
+    caller: Place
+    #: How many times those lines had called that operation before.
     repeat: int
 
 
@@ -36,26 +42,58 @@ _OURS = os.path.dirname(_HERE) + os.sep
 _LIBRARIES = (_OURS, _folder(np), _folder(array_api_compat))
 
 
-class _Log:
+def _place(frame: FrameType) -> Place:
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def _is_users(frame: FrameType) -> bool:
+    return is_users(frame.f_globals.get("__name__", ""))
+
+
+class Log:
+    """What each operation of a run gave, and which of the user's lines the run reached."""
+
     def __init__(self) -> None:
         self.results: dict[Step, list[Any]] = {}
-        self._counts: Counter[tuple[str, str, int]] = Counter()
+        self.reached: set[Place] = set()
+        self._counts: Counter[tuple[str, Place, Place]] = Counter()
 
     def add(self, function: str, frame: FrameType, results: list[Any]) -> None:
+        """Note the results of an operation that was called from `frame`, or from further out."""
         while frame.f_back and frame.f_code.co_filename.startswith(_LIBRARIES):
             frame = frame.f_back
-        site = function, frame.f_code.co_filename, frame.f_lineno
+        outer = frame
+        while outer.f_back and not (_is_users(outer) or outer.f_code.co_filename.startswith(_HERE)):
+            outer = outer.f_back
+        site = function, _place(outer if _is_users(outer) else frame), _place(frame)
         self.results[Step(*site, self._counts[site])] = [x.copy() for x in results]
         self._counts[site] += 1
 
+    def follow(self, call: Callable[[], Any], on_line: Callable[[FrameType], None] | None) -> None:
+        """Run `call`, and note each line of the user's as it begins."""
 
-def tensor_steps(call: Callable[..., Any], tensors: Sequence[Tensor]) -> dict[Step, list[Tensor]]:
+        def watch(frame: FrameType, event: str, _: Any) -> Any:
+            if event == "line":
+                self.reached.add(_place(frame))
+                if on_line:
+                    on_line(frame)
+            return watch if _is_users(frame) else None
+
+        before = sys.gettrace()
+        sys.settrace(watch)
+        try:
+            call()
+        finally:
+            sys.settrace(before)
+
+
+def tensor_steps(call: Callable[..., Any], tensors: Sequence[Tensor]) -> Log:
     """What each operation gave during `call(*tensors)`. Control flow counts as one operation.
 
     A profile hook sees the calls, so that operations pay nothing for this when it is not in use.
     """
     names = {each.__name__ for each in REGISTRY} | {"cond", "while_loop", "scan", "getitem"}
-    log = _Log()
+    log = Log()
     entry: FrameType | None = None
     name = ""
 
@@ -74,10 +112,10 @@ def tensor_steps(call: Callable[..., Any], tensors: Sequence[Tensor]) -> dict[St
     before = sys.getprofile()
     sys.setprofile(watch)
     try:
-        call(*tensors)
+        log.follow(lambda: call(*tensors), None)
     finally:
         sys.setprofile(before)
-    return log.results
+    return log
 
 
 def _name_of(frame: FrameType) -> str:
@@ -86,18 +124,26 @@ def _name_of(frame: FrameType) -> str:
     return str(frame.f_locals["function"].__name__ if is_wrapper else frame.f_code.co_name)
 
 
-def numpy_steps(call: Callable[..., Any], arrays: Sequence[Array]) -> dict[Step, list[Array]]:
+def numpy_steps(call: Callable[..., Any], arrays: Sequence[Array]) -> Log:
     """What each NumPy function gave during `call(*arrays)`, under the standard's name for it."""
-    log = _Log()
+    log = Log()
     token = _numpy_log.set(log)
     try:
-        call(*[array.view(_Watched) for array in arrays])
+        log.follow(lambda: call(*[array.view(_Watched) for array in arrays]), _watch_locals)
     finally:
         _numpy_log.reset(token)
-    return log.results
+    return log
 
 
-_numpy_log: ContextVar[_Log | None] = ContextVar("numpy_log", default=None)
+def _watch_locals(frame: FrameType) -> None:
+    """Take up the arrays that are made anew, or that a library gives back as plain ones."""
+    variables = frame.f_locals
+    for name, value in list(variables.items()):
+        if type(value) is np.ndarray and name in frame.f_code.co_varnames:
+            variables[name] = value.view(_Watched)
+
+
+_numpy_log: ContextVar[Log | None] = ContextVar("numpy_log", default=None)
 
 #: NumPy has the standard's names as aliases: `np.atan.__name__` is "arctan".
 _STANDARD_NAMES = {

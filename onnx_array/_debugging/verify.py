@@ -3,7 +3,7 @@
 import functools
 import linecache
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,12 +25,11 @@ from .._tensor.eager import eager
 from .._tensor.lazy import LazyTensor, lazy
 from .agreement import are_close, largest_error
 from .reference import on_numpy
-from .steps import Step, numpy_steps, tensor_steps
+from .steps import Log, numpy_steps, tensor_steps
 
 __all__ = ["Report", "verify"]
 
 _Call = Callable[..., Any]
-_Steps = Mapping[Step, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Difference:
         if self.rows is not None:
             text += f" on {self.rows} row{'s' * (self.rows != 1)}"
         if not self.function:
-            return f"{text}, outside any operation"
+            return f"{text}, but in no operation that both runs call"
         source = linecache.getline(self.file, self.line).strip()
         place = f'File "{self.file}", line {self.line}'
         return f"{text}, first in {self.function}\n  {place}\n    {source}"
@@ -184,28 +183,33 @@ def _resized(arrays: Sequence[Array], batched: list[int], rows: int | None) -> l
     ]
 
 
-def _lazy_steps(call: _Call, arrays: Sequence[Array], batched: list[int]) -> _Steps:
+def _lazy_steps(call: _Call, arrays: Sequence[Array], batched: list[int]) -> Log | None:
     """What each operation gives within the model."""
-    inputs = _inputs(arrays, batched)
+    inputs, logs = _inputs(arrays, batched), []
     sizes = {"N": len(arrays[batched[0]])} if batched else {}
+
+    def logged(tensors: list[Tensor]) -> tuple[list[Any], Form]:
+        logs.append(tensor_steps(call, tensors))
+        return split(logs[-1].results)
+
     try:
-        traced = trace(lambda tensors: split(tensor_steps(call, tensors)), inputs, sizes=sizes)
+        traced = trace(logged, inputs, sizes=sizes)
     except TracingError:
-        return {}  # The steps vary with a size that depends on the data.
-    steps: _Steps = traced.form.fill(Program(inputs, traced.outputs, optimize=True).run(arrays))
-    return steps
+        return None  # The steps vary with a size that depends on the data.
+    logs[0].results = traced.form.fill(Program(inputs, traced.outputs, optimize=True).run(arrays))
+    return logs[0]
 
 
-def _first(expected: _Steps, actual: _Steps, agree: Callable[..., bool]) -> tuple[Any, ...]:
-    """The first step with other results; failing that, on a line that only one run reached."""
-    differing = [
+def _first(expected: Log, actual: Log | None, agree: Callable[..., bool]) -> tuple[Any, ...]:
+    """The first step with other results, or on a line of the user's that only one run reached."""
+    if actual is None:
+        return ()
+    apart = expected.reached ^ actual.reached
+    found = [
         step
-        for step, results in actual.items()
-        if step in expected and not agree(expected[step], results)
+        for step, results in actual.results.items()
+        if step.place in apart
+        or (step in expected.results and not agree(expected.results[step], results))
     ]
-    reached = [{(step.file, step.line) for step in steps} for steps in (expected, actual)]
-    apart = [step for step in actual if (step.file, step.line) not in reached[0]]
-    missed = [step for step in expected if (step.file, step.line) not in reached[1]]
-    suspects = set(differing[:1] + apart)
-    found = [step for step in actual if step in suspects] or missed
-    return found[0][:3] if found else ()
+    found += [step for step in expected.results if step.place in apart]
+    return (found[0].function, *found[0].place) if found else ()
