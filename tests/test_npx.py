@@ -43,10 +43,8 @@ def test_there_are_53_functions_and_aliases_are_the_same_function():
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_unary_functions(route, dtype):
     x = np.array([-20, -2.5, -1, -0.3, 0, 1e-9, 0.5, 1, 1.5, 30]).astype(dtype)
-    # NumPy's reciprocal of an integer is 0.
-    references = UNARY | {"reciprocal": lambda x: 1 / x}
     found = route(lambda x: {name: getattr(npx, name)(x) for name in UNARY}, x)
-    for name, reference in references.items():
+    for name, reference in UNARY.items():
         assert_same(found[name], reference(x), ulps=8)
 
 

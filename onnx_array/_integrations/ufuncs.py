@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import special
+from .. import npx, special
 from .._base import dtypes, trees
 from .._base.errors import TracingError
 from .._ops import elementwise as ew
@@ -36,11 +36,6 @@ def _float_power(x1: Any, x2: Any) -> Tensor:
     return ew.pow(_cast(x1, dtype), _cast(x2, dtype))
 
 
-def _reciprocal(x: Tensor) -> Tensor:
-    """NumPy's keeps integers, and so gives 0 for most."""
-    return _cast(ew.reciprocal(x), x.dtype)
-
-
 def _skipping_nan(pick: Function) -> Function:
     return lambda x1, x2: pick(where(x1 != x1, x2, x1), where(x2 != x2, x1, x2))
 
@@ -60,7 +55,7 @@ _CALLS |= {
     np.fabs: lambda x: ew.abs(_inexact(x)),
     np.rint: lambda x: ew.round(_inexact(x)),
     np.float_power: _float_power,
-    np.reciprocal: _reciprocal,
+    np.reciprocal: npx.reciprocal,
     np.fmax: _skipping_nan(ew.maximum),
     np.fmin: _skipping_nan(ew.minimum),
 }

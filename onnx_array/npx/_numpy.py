@@ -24,6 +24,12 @@ def copy(x: Tensor) -> Tensor:
     return x.copy()
 
 
+@operation
+def reciprocal(x: Tensor, /) -> Tensor:
+    """1 / x in the dtype of `x`, so 0 for most integers."""
+    return astype(elementwise.reciprocal(x), x.dtype)
+
+
 @composite
 def amax(x: Tensor, axis: Integers | None = None, keepdims: int = False) -> Tensor:
     """The largest element along some axes, or of all. NaN if there is one."""

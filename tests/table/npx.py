@@ -42,6 +42,8 @@ EQUATIONS = [
 ]
 
 any_array = some.arrays()
+#: What an integer 0 gives depends on the processor.
+invertible = some.arrays("iuf").map(lambda x: np.where(x == 0, np.ones_like(x), x))
 not_scalar = some.arrays(shape=some.shapes(min_dims=1), tame=True)
 
 
@@ -158,6 +160,7 @@ def point_sets(draw):
 
 
 ROWS = [
+    Row(npx.reciprocal, np.reciprocal, invertible.map(call)),
     Row(npx.amax, np.amax, extremes(several=True)),
     Row(npx.amin, np.amin, extremes(several=True)),
     Row(npx.arange, np.arange, ranges()),
