@@ -86,7 +86,7 @@ class Frame(NDArrayOperatorsMixin):
         """Selects and assigns columns by position."""
         return _Indexer(self, np.array(self.columns, object).__getitem__)
 
-    def to_numpy(self, dtype: Any = None) -> Tensor:
+    def to_numpy(self, dtype: Any = None, copy: bool = True) -> Tensor:
         """The columns as one matrix."""
         return matrix_of(columns_of(self), None if dtype is None else np.dtype(dtype))
 

@@ -36,7 +36,7 @@ class Series(LazyTensor):
         """The elements as a plain tensor."""
         return self.to_numpy()
 
-    def to_numpy(self, dtype: Any = None) -> Tensor:
+    def to_numpy(self, dtype: Any = None, copy: bool = True) -> Tensor:
         """The elements as a plain tensor."""
         return asarray(lazy(self._read()), dtype=dtype)
 
@@ -129,6 +129,10 @@ def _keeping_series(name: str) -> Callable[..., Any]:
         if may_be_zero and self.dtype.kind in "iu":
             self = series(astype(self, dtypes.float64))
         y = getattr(LazyTensor, name)(self, *args, **options)
+        if name in ("__add__", "__radd__") and self.dtype == dtypes.string:
+            # What is joined to a missing string is missing.
+            for part in (each for each in (self, *args) if isinstance(each, LazyTensor)):
+                y = where(is_absent(part), _MISSING[0], y)
         return series(y) if type(y) is LazyTensor and y.ndim == 1 else y
 
     return wraps(getattr(LazyTensor, name))(method)

@@ -61,6 +61,8 @@ def framed(f):
         lambda f: f.x.clip(upper=f.cap).to_frame(),
         lambda f: f.x.fillna(f.x.mean()).to_frame(),
         lambda f: (f.x / f.x.std()).to_frame(),
+        lambda f: ("in " + f.s + f.n.astype(str)).fillna("nowhere").to_frame(),
+        lambda f: f[["x"]].to_numpy(copy=True),
         lambda f: f.s.map({"a": 1, np.nan: 2}).to_frame(),
     ],
 )
