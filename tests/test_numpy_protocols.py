@@ -221,7 +221,7 @@ def test_numpy_on_a_dynamic_size_gives_numpys_dtype(route):
     def function(x):
         n = x.shape[0]
         scaled = x / np.sqrt(n), x * np.log2(n), np.float64(2) * n * x, x * np.ceil(n / 2)
-        scaled += (x * (n * np.float64(2)),)
+        scaled += x * (n * np.float64(2)), x * np.logical_and(True, n)
         return scaled, x + np.ones(2, np.float32) / n, x[: np.minimum(n, 2)] * (np.int64(2) < n)
 
     x = np.ones((3, 2), np.float32)

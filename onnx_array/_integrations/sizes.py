@@ -20,7 +20,9 @@ def size_ufunc(self: Symbolic, ufunc: np.ufunc, method: str, *inputs: Any, **kwa
     has_objects = any(np.asarray(x).dtype == object for x in ones)
     if has_objects or like.dtype == bool or (like.dtype.kind in "iu" and not like.ndim):
         objects = [np.array(x, object) if isinstance(x, Symbolic) else x for x in inputs]
-        return getattr(ufunc, method)(*objects, **kwargs)
+        result = getattr(ufunc, method)(*objects, **kwargs)
+        # On objects, the logical functions give back an operand, as Python's `and` does.
+        return np.asarray(result, bool)[()] if like.dtype == bool else result
     operands = list(map(as_operand, inputs))
     if not any(isinstance(x, Tensor) for x in operands):
         operands[0] = as_tensor(operands[0])
