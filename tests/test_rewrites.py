@@ -33,6 +33,11 @@ def float32_product(x):
     return xp.astype(abs(x), xp.float32) @ xp.asarray([0.5, 0.125, 0.25], dtype=xp.float32)
 
 
+def biased_products(x):
+    w = xp.asarray([[0.5, 0.25], [0.125, 0.25], [0.25, 0.125]], dtype=x.dtype)
+    return abs(x) @ w + w[0], abs(x) @ w[:, :1] - -3.0, abs(x) @ w[::-1, :] - -w[:1, :]
+
+
 #: For each rewrite: a function, the operators that it makes rarer, and the rounding allowed.
 CASES = {
     rewrites.double_negation: (lambda x: ~(x != 1), "Not", 0),
@@ -42,6 +47,7 @@ CASES = {
     rewrites.division_by_a_power_of_two: (lambda x: x / -4 + x / 0.5 + x / 3, "Div", 0),
     rewrites.transpose_times_vector: (lambda x: abs(x).T @ abs(x[:, 0]), "Transpose Gemm", 8),
     rewrites.matrix_times_vector: (float32_product, "MatMul", 2),
+    rewrites.product_with_bias: (biased_products, "MatMul", 4),
     rewrites.softmax: (softmax, "Abs", 6),
 }
 
@@ -105,3 +111,17 @@ def test_the_extremes_over_no_axes_are_the_elements(route):
 def test_a_factor_is_not_moved_past_a_product(route, product, scale):
     x = np.full((2, 2), 2.0**100, np.float32)
     assert_same(route(lambda x: product(scale(x), x), x), x * 2)
+
+
+def test_a_product_that_is_needed_twice_is_computed_once():
+    def function(x):
+        product = x @ xp.ones((3, 2))
+        return product, product + 2
+
+    model = xp.export(function, xp.placeholder(("N", 3), xp.float64))
+    assert [node.op_type for node in model.graph.node] == ["MatMul", "Add"]
+
+
+def test_a_scalar_beside_a_column_has_its_rank():
+    model = xp.export(lambda x: x * 3.0, xp.placeholder(("N", 1), xp.float64))
+    assert [list(tensor.dims) for tensor in model.graph.initializer] == [[1, 1]]

@@ -1,5 +1,6 @@
 """Exact rewrites that make a traced graph faster. Each gives a node's new form, or None."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -12,9 +13,9 @@ from .._graph.rebuilding import rebuild, unchanged
 from .._graph.values import Value
 from .._primitives.control import either
 from .._primitives.elementwise import binary, compare, unary
-from .._primitives.emit import constant, emit
+from .._primitives.emit import constant, emit, ints
 from .._primitives.movement import concat, slice_axis, squeeze, transpose, unsqueeze
-from .._primitives.reductions import reduce, reduce_extreme, reduce_sum
+from .._primitives.reductions import reduce_extreme, reduce_sum
 
 Rewrite: TypeAlias = Callable[[Value], Value | None]
 
@@ -26,10 +27,15 @@ REWRITES: dict[str, list[Rewrite]] = {}
 
 def rewritten(outputs: Sequence[Value]) -> list[Value]:
     """`outputs` after every rewrite, outside subgraphs. Call it in the scope that made them."""
+    uses = Counter([*outputs, *[x for y in values.walk(outputs) for x in values.operands(y)]])
 
     def make(value: Value, operands: tuple[Value, ...]) -> Value:
+        # To absorb a product that others need too would compute it twice.
+        shares_product = any(x.op == "MatMul" and uses[x] > 1 for x in value.inputs)
         if operands != values.operands(value):
             value = unchanged(value, operands)
+        if shares_product:
+            return value
         for rewrite in REWRITES.get(value.op, ()):
             if new := rewrite(value):
                 return new
@@ -99,9 +105,11 @@ def slice_of_concat(y: Value) -> Value | None:
 @_rewrite("Gemm", "MatMul")
 def transpose_times_vector(y: Value) -> Value | None:
     """x.T @ v as v @ x, which reads `x` in the order in which it is stored."""
-    left, column = y.inputs
+    left, column, *bias = y.inputs
     is_turned = y.attrs == {"transA": 1, "transB": 0} if y.attrs else left.op == "Transpose"
-    if not (is_turned and y.ndim == 2 and column.op == "Unsqueeze" and dims.same(y.shape[1], 1)):
+    if bias or not (
+        is_turned and y.ndim == 2 and column.op == "Unsqueeze" and dims.same(y.shape[1], 1)
+    ):
         return None
     x, vector = left if y.attrs else left.inputs[0], column.inputs[0]
     if vector.ndim != 1 or not dims.same(vector.shape[0], column.shape[0]):
@@ -123,6 +131,19 @@ def matrix_times_vector(y: Value) -> Value | None:
         return None
     factors = [transpose(column, [1, 0]), x]
     return squeeze(emit("Gemm", factors, y.dtype, (1, *y.shape), transA=0, transB=1), [0])
+
+
+@_rewrite("Add", "Sub")
+def product_with_bias(y: Value) -> Value | None:
+    """x @ w + b in one pass. onnxruntime's optimizer does so only for a sum in float32."""
+    product, bias = y.inputs
+    if product.op != "MatMul" or bias.data is None or y.dtype.kind != "f" or y.ndim != 2:
+        return None
+    inner = product.inputs[1].shape[0]
+    if not (dims.same_shape(product.shape, y.shape) and isinstance(inner, int) and inner):
+        return None
+    addend = constant(bias.data if y.op == "Add" else -bias.data, y.dtype)
+    return emit("Gemm", [*product.inputs, addend], y.dtype, y.shape, transA=0, transB=0)
 
 
 @_rewrite("Div")
@@ -155,13 +176,14 @@ def softmax(y: Value) -> Value | None:
         return None
 
     def in_steps() -> Value:
-        powers = unary("Exp", binary("Sub", x, reduce("ReduceMax", x, last, True)))
+        # Spelt unlike the maximum above, this one is computed only in its branch.
+        largest = emit("ReduceMax", [x, ints([-1])], x.dtype, total.shape, keepdims=1)
+        powers = unary("Exp", binary("Sub", x, largest))
         return binary("Div", powers, reduce_sum(powers, last, True))
 
     if y.dtype != dtypes.float32 or total.op != "ReduceSum":
         return in_steps()
     # The float32 kernel is twice as fast, but gives zero for a result that is subnormal.
-    fused = emit("Softmax", [x], y.dtype, y.shape)
-    least = emit("ReduceMin", [fused], y.dtype, (), PER_BLOCK, keepdims=0)
-    is_normal = compare("LessOrEqual", constant(2.0**-125, y.dtype), least)
-    return either(is_normal, lambda: fused, in_steps)
+    ends = [emit(op, [x], x.dtype, (), PER_BLOCK, keepdims=0) for op in ("ReduceMax", "ReduceMin")]
+    is_normal = compare("Less", binary("Sub", *ends), constant(80, x.dtype))
+    return either(is_normal, lambda: emit("Softmax", [x], y.dtype, y.shape), in_steps)

@@ -50,7 +50,25 @@ def binary(op: str, a: Value, b: Value) -> Value:
         return guarded
     elif op in ("Max", "Min") and may_be_misordered(op, a):
         return where(compare("Less", a, b), *((b, a) if op == "Max" else (a, b)))
-    return carried(op, [a, b], shapes.broadcast(a.shape, b.shape))
+    operands = [a, b] if op == "Pow" else _ranked(a, b)
+    return carried(op, operands, shapes.broadcast(a.shape, b.shape))
+
+
+def _ranked(a: Value, b: Value) -> list[Value]:
+    """The operands, with a scalar beside what may be a column in the rank of that.
+
+    The kernels would start anew for each row, which takes forty times as long.
+    """
+
+    def ranked(x: Value, other: Value) -> Value:
+        is_scalar = x.ndim < other.ndim and dims.same_shape(x.shape, (1,) * x.ndim)
+        if other.ndim < 2 or not is_scalar or shapes.differ(other.shape[-1], 1):
+            return x
+        if x.data is not None:
+            return constant(x.data.reshape([1] * other.ndim), x.dtype)
+        return carried("Unsqueeze", [x], [1] * other.ndim, [ints(range(other.ndim - x.ndim))])
+
+    return [ranked(a, b), ranked(b, a)]
 
 
 def single(x: Value) -> float | None:
@@ -83,7 +101,7 @@ def compare(op: str, a: Value, b: Value) -> Value:
     """Equal, Less or LessOrEqual."""
     wider = carrier(op, a.dtype)
     shape = shapes.broadcast(a.shape, b.shape)
-    return emit(op, [cast(a, wider), cast(b, wider)], dtypes.bool, shape)
+    return emit(op, _ranked(cast(a, wider), cast(b, wider)), dtypes.bool, shape)
 
 
 def fmod(a: Value, b: Value) -> Value:

@@ -78,12 +78,12 @@ def sinh(x: Tensor) -> Tensor:
 
 def tanh(x: Tensor) -> Tensor:
     """The Tanh kernel, kept from tiny arguments, where it underflows, and from passing 1."""
-    tiny = clamp(x, -1 / _LARGE, 1 / _LARGE)
     if x.dtype == dtypes.float32:
+        tiny = clamp(x, -1 / _LARGE, 1 / _LARGE)
         return tiny - clamp(kernel("Tanh", tiny - x), -1, 1)
     # Doubling the argument damps the kernel's error, which is largest near 1.
-    half = kernel("Tanh", (tiny - x) * 0.5)
-    return tiny - (half + half) / (1 + half * half)
+    half = kernel("Tanh", x * 0.5)
+    return (half + half) / (1 + half * half)
 
 
 def _log1p_of_sum(x: Tensor, rest: Tensor) -> Tensor:
