@@ -6,6 +6,7 @@ import pickle
 import threading
 import types
 
+import array_api_extra
 import numpy as np
 import pandas as pd
 import pytest
@@ -269,3 +270,12 @@ def test_a_captured_data_frame_is_followed():
 def test_a_function_that_is_passed_on_is_still_the_same_one():
     received = pickle.loads(pickle.dumps(xp.jit(xp.tanh)))
     assert pickle.loads(pickle.dumps(received)) is received
+
+
+def test_a_failure_within_a_library_names_the_line_that_called_it():
+    def pick(x, i):
+        return array_api_extra.at(x, i).add(1, copy=True)
+
+    line = pick.__code__.co_firstlineno + 1
+    with pytest.raises(IndexError, match=f"test_jit.py:{line}"):
+        xp.jit(pick)(np.ones(3), np.array([5]))

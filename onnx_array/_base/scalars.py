@@ -61,8 +61,9 @@ class Symbolic:
     def _refuse(self, *_: object) -> NoReturn:
         raise TracingError(
             f"{self} is not known until the model runs, so it cannot become a Python number. "
-            "Use it in arithmetic and shapes as it is (n ** 0.5, not math.sqrt(n); n * 4 // 5, "
-            "not int(n * 0.8)), loop with scan or while_loop, or give the placeholder a fixed size"
+            "Use it in arithmetic and shapes as it is (xp.zeros(n), not np.zeros(n); n ** 0.5, "
+            "not math.sqrt(n); n * 4 // 5, not int(n * 0.8)), loop with scan or while_loop, or "
+            "give the placeholder a fixed size"
         )
 
     __int__ = __float__ = __complex__ = __index__ = __round__ = __trunc__ = _refuse

@@ -8,10 +8,12 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Sequence
+from types import FrameType
 from typing import Any, ParamSpec, TypeVar
 
 from .._base import trees
 from .._base.errors import USER_ERRORS, blame
+from .._base.modules import is_users
 from .._graph.values import LOOSE, Origin, Recording, Value, recording
 from .arguments import Parameters, is_concrete, is_lazy, is_prepared, prepare
 from .base import Tensor
@@ -194,4 +196,9 @@ def _origin(name: str) -> Origin:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
+    # Within a library, such as SciPy, the user's line that called it says more.
+    outer: FrameType | None = frame
+    while outer and not is_users(outer.f_globals.get("__name__", "")):
+        outer = outer.f_back
+    frame = outer or frame
     return Origin(name, frame.f_code.co_filename, frame.f_lineno)

@@ -55,7 +55,7 @@ class Guard(NamedTuple):
             return map_values(x, dict.fromkeys(self.rule.categories.tolist(), False), True)
         if hazards == NOT_FINITE:
             # One pass, with no copy of x: only NaN and infinity survive a product with zero.
-            return ew.isnan(x @ asarray(np.zeros((int(x.shape[-1]), 1), x.dtype)))
+            return ew.isnan(x @ asarray(np.zeros(int(x.shape[-1]), x.dtype)))
         return ew.isnan(x) if hazards == (NAN,) else ew.isinf(x)
 
 
