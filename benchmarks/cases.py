@@ -20,7 +20,7 @@ _KERNELS = """
     not_equal pow prod reciprocal remainder round sign sin sort sqrt square stack subtract sum take
     take_along_axis tanh tile tril triu where arange eye special.expit npx.amax npx.amin npx.arange
     npx.argmax npx.argmin npx.clip npx.compress npx.concat npx.cumsum npx.einsum npx.hstack
-    npx.identity npx.pad npx.relu npx.topk npx.vstack
+    npx.identity npx.pad npx.reciprocal npx.relu npx.topk npx.vstack
 """
 #: The operations that need no session: views, new buffers, and factorizations through LAPACK.
 _WITHOUT_SESSION = """
@@ -204,6 +204,7 @@ CASES = [
             ("hstack", "a, b", "np.hstack([a, b])"),
             ("identity", "2000", "np.identity(2000)"),
             ("pad", "a, [1, 1, 1, 1]", "np.pad(a, 1)"),
+            ("reciprocal", "a", "np.reciprocal(a)"),
             ("relu", "a", "np.maximum(a, 0)"),
             ("squeeze", "a[None]", "a[None].squeeze()"),
             ("topk", "a, 5", "top(a, 5)"),

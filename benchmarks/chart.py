@@ -24,7 +24,7 @@ def draw(results, path):
                 speeds = [times["numpy"] / times[key] for times in chosen.values()]
                 axes.plot(speeds, list(chosen), marker, color=color, label=label, markersize=5)
             axes.set_xscale("log", base=2)
-            axes.xaxis.set_major_formatter("{x:.2g}")
+            axes.xaxis.set_major_formatter("{x:g}")
             axes.set_ylim(len(chosen) - 0.5, -0.5)
             axes.set_title(f"{section}, {dtype}", fontsize=10)
             axes.axvline(1, color="black", linewidth=0.8)

@@ -34,7 +34,7 @@ def test_a_model_and_its_file_list_alike(tmp_path):
     text = xp.listing(model)
     assert text == xp.listing(tmp_path / "m.onnx")
     assert "float64[4, 5] = Constant()" in text
-    assert "output: float64[N, 5] = Add(" in text
+    assert "output: float64[N, 5] = Gemm(" in text
 
 
 @pytest.mark.parametrize("make", [lambda fn, x: fn(x), xp.export], ids=["tensor", "model"])

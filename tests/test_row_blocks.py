@@ -204,3 +204,9 @@ def test_a_failure_in_one_block_is_raised():
 def test_a_branch_on_the_number_of_rows_is_not_row_wise():
     assert not xp.jit(lambda x: x * 2 if x.shape[0] > 50 else x).is_row_wise(np.ones((3, 2)))
     assert not xp.jit(lambda x: x * len(x)).is_row_wise(np.ones((3, 2)))
+
+
+def test_padding_is_row_wise_unless_it_adds_rows():
+    x = np.ones((3, 2))
+    assert xp.jit(lambda x: xp.npx.pad(x, [0, 1, 0, 2])).is_row_wise(x)
+    assert not xp.jit(lambda x: xp.npx.pad(x, [1, 0, -1, 0])).is_row_wise(x)

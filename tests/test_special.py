@@ -196,3 +196,17 @@ if __name__ == "__main__":
     for name in FUNCTIONS:
         errors = [f"{largest_error(name, dtype, 400):.0e}" for dtype in (np.float64, np.float32)]
         print(f"| `{name}` | {' | '.join(errors)} |", flush=True)
+
+
+def test_the_incomplete_gamma_functions_take_a_subnormal_parameter(route):
+    a, x = np.meshgrid([5e-324, 1e-310, 1e-290], [1e-300, 0.5, 3.0, 40.0])
+    lower, upper = route(lambda a, x: (xp.special.gammainc(a, x), xp.special.gammaincc(a, x)), a, x)
+    np.testing.assert_allclose(lower, 1, rtol=1e-12)
+    np.testing.assert_allclose(upper, a * scipy.special.exp1(x), rtol=1e-12, atol=5e-324)
+
+
+def test_the_incomplete_beta_function_takes_subnormal_parameters(route):
+    a, b = np.array([5e-324, 1e-310, 1e-310, 2.0]), np.array([1.5e-323, 1e-310, 2.0, 1e-300])
+    last = 1e-300 * (np.log(2) - 0.5)
+    result = route(lambda a, b: xp.special.betainc(a, b, 0.5), a, b)
+    np.testing.assert_allclose(result, [0.75, 0.5, 1, last], rtol=1e-12)

@@ -21,6 +21,7 @@ BLOCK_BYTES = 2**20
 _WORKING_BYTES = 2**22
 #: Blocks grow to this if each reads or writes something large in full.
 _LARGEST_BLOCK = 2**23
+_ALIGNMENT = 64
 
 #: Makes the session from inputs to outputs, given whether it will run block after block.
 Start: TypeAlias = Callable[[Sequence[Value], Sequence[Value], bool], Session]
@@ -162,9 +163,14 @@ def run_once(
 
 
 def _empty(shape: list[int], dtype: DType) -> Array:
-    if min(shape, default=0) >= 0 and math.prod(shape) * dtype.itemsize > sys.maxsize:
+    """A new array, aligned as onnxruntime's are: some processors copy far slower otherwise."""
+    if dtype == dtypes.string or min(shape, default=0) < 0:
+        return np.empty(shape, dtype)
+    size = math.prod(shape) * dtype.itemsize + _ALIGNMENT
+    if size > sys.maxsize:
         raise MemoryError(f"a result of shape {tuple(shape)} does not fit in memory")
-    return np.empty(shape, dtype)
+    memory = np.empty(size, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _ALIGNMENT)
 
 
 def _most_held(order: list[Value]) -> int:

@@ -30,7 +30,7 @@ def work_of(nodes: Iterable[Value]) -> list[tuple[dims.Size, int]]:
             totals[key] = x.shape, totals.get(key, ((), 0))[1] + each * x.dtype.itemsize
 
     for node in nodes:
-        add(node, cost(node))
+        add(node, max(cost(node), 1))
         # A reduction or a product also takes time in proportion to what it reads.
         for x in node.inputs:
             if node.operator != "Shape" and shape_key(x) != shape_key(node):

@@ -172,6 +172,13 @@ def _others_change(node: Value, position: int, axis: int) -> Cut | None:
     return None if position or is_touched else Cut([axis], [axis])
 
 
+@_rule("Pad")
+def _pad(node: Value, position: int, axis: int) -> Cut | None:
+    counts = node.inputs[1].data if 1 < len(node.inputs) < 4 else None
+    is_apart = counts is not None and not (position or counts[axis :: node.ndim].any())
+    return Cut([axis], [axis]) if is_apart else None
+
+
 @_rule("Gather")
 def _gather(node: Value, position: int, axis: int) -> Cut | None:
     data, indices = node.inputs

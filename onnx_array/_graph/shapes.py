@@ -1,6 +1,7 @@
 """Shape rules. Both tensor kinds raise their shape errors from here, in the same words."""
 
 import operator
+import math
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -93,6 +94,8 @@ def reshaped(shape: Shape, requested: Any) -> Shape:
     """The shape asked for, with -1 worked out."""
     sizes = sizes_of(requested)
     total = dims.size_of(shape)
+    if all(type(n) is int and n > 0 for n in (total, *sizes)) and math.prod(sizes) == total:
+        return sizes
     given = shape_of([size for size in sizes if not dims.same(size, -1)])
     known = dims.size_of(given)
     result = sizes

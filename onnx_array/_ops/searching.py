@@ -53,9 +53,10 @@ def argmin(x: Tensor, /, *, axis: int | None = None, keepdims: bool = False) -> 
 @operation
 def count_nonzero(x: Tensor, /, *, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The number of elements that are not zero."""
-    # float64 counts exactly, and sums faster than int64.
-    ones = astype(astype(x, dtypes.bool), dtypes.float64)
-    count = apply(reductions.reduce_sum, ones, axes_of(axis, x.ndim), keepdims)
+    # Floats sum faster than integers, and count exactly up to their precision.
+    exact = dtypes.float32 if sizes.surely(dims.at_least(2**24, x.size)) else dtypes.float64
+    ones = astype(astype(x, dtypes.bool), exact)
+    count = apply(reductions.reduce, "ReduceSum", ones, axes_of(axis, x.ndim), keepdims)
     return astype(count, dtypes.int64)
 
 

@@ -179,6 +179,13 @@ def triangle(x: Value, k: Value, is_upper: bool) -> Value:
     return carried("Trilu", [x], x.shape, [k], upper=int(is_upper))
 
 
+def pad(x: Value, before: Shape, after: Shape, value: Value) -> Value:
+    """Real numbers with so many of a 0-d `value` around them on each axis."""
+    shape = [sum(sizes) for sizes in zip(before, x.shape, after, strict=True)]
+    value = cast(value, carrier("Pad", x.dtype))
+    return carried("Pad", [x], shape, [shape_value((*before, *after)), value])
+
+
 def iota(length: Size) -> Value:
     """The int64 values 0 to length - 1."""
     return emit("Range", [ints(0), size_value(length), ints(1)], dtypes.int64, (length,))

@@ -20,6 +20,7 @@ from .._tensor.convert import as_tensor
 from .._tensor.lazy import LazyTensor, initial_value, lazy
 from .description import Options, describe
 from .models import Model
+from .scipy_stats import admit_traces
 from .tracing import Form, is_array, leaf_names, parameter_names, split, trace
 
 __all__ = ["build", "export", "placeholder"]
@@ -33,6 +34,7 @@ def placeholder(
     A string in `shape` names a dynamic size, and equal names are equal sizes. None is a dynamic
     size without a name.
     """
+    admit_traces()
     if isinstance(shape, (str, int)):
         shape = (shape,)
     if any(isinstance(size, str) and not size for size in shape):

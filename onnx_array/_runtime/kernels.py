@@ -30,7 +30,7 @@ _KERNELS: dict[str, tuple[DType, ...]] = {
         "ReduceMax ReduceMin ArgMax ArgMin": (dt.uint8, dt.int8, *_WIDE),
         "CumSum CumProd TopK MatMul ReduceSum ReduceProd": _WIDE,
         "BitShift": (dt.uint8, dt.uint32, dt.uint64),
-        "Trilu": (dt.int64, *_FLOATS),
+        "Pad Trilu": (dt.int64, *_FLOATS),
         "Expand": (*_PLAIN, dt.float16),
         "Identity Shape Reshape Squeeze Unsqueeze Transpose Concat Slice": _MOVABLE,
         "Gather GatherElements GatherND": _MOVABLE,

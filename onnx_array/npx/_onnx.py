@@ -101,16 +101,19 @@ def _pad(
         value = zeros((), dtype=x.dtype)
     elif isinstance(value, Tensor):
         value = reshape(value, ())
+    before, after = ([dims.maximum(n, 0) for n in counts] for counts in (starts, ends))
     for axis in axes:
         if not all(sizes.surely(dims.at_least(counts[axis], 0)) for counts in (starts, ends)):
             x = _cropped(x, axis, dims.maximum(-starts[axis], 0), dims.maximum(-ends[axis], 0))
-        before, after = dims.maximum(starts[axis], 0), dims.maximum(ends[axis], 0)
+    if axes and mode == "constant" and dtypes.kind(x.dtype) == "f":
+        return apply(movement.pad, x, tuple(before), tuple(after), full((), value, dtype=x.dtype))
+    for axis in axes:
         if mode == "constant":
-            sides = [shapes.replaced(x.shape, axis, count) for count in (before, after)]
+            sides = [shapes.replaced(x.shape, axis, n[axis]) for n in (before, after)]
             head, tail = (full(shape, value, dtype=x.dtype) for shape in sides)
         else:
-            head = _continued(x, axis, -before, before, mode)
-            tail = _continued(x, axis, x.shape[axis], after, mode)
+            head = _continued(x, axis, -before[axis], before[axis], mode)
+            tail = _continued(x, axis, x.shape[axis], after[axis], mode)
         x = concat([head, x, tail], axis=axis)
     return x
 

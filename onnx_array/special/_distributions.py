@@ -13,6 +13,14 @@ from ._common import in_float64, real_function
 
 __all__ = ["betainc", "betaincc", "gammainc", "gammaincc", "stdtr"]
 
+#: A smaller parameter is raised to this, as its reciprocal would overflow.
+_TINY = 2.0**-900
+
+
+def _share(parameter: Tensor) -> Tensor:
+    """What undoes that in the tail which is in proportion to a tiny parameter."""
+    return minimum(parameter / _TINY, 1.0)
+
 
 def _gap(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
     """a - (a + b) * x, with the rounding of the sum and of the product put back (Dekker)."""
@@ -32,8 +40,12 @@ def _beta_tail(a: Tensor, b: Tensor, x: Tensor, is_upper: bool) -> Tensor:
     is_covered = (x == 1) | (is_at_0 & (x > 0))
     edge = where(is_valid, indicator(is_covered ^ is_upper, x), math.nan)
     a, b, x = (where(is_inner, each, 0.5) for each in (a, b, x))
+    # Of two tiny parameters only the ratio matters.
+    grow = where(maximum(a, b) < 2.0**-400, 2.0**300, 1.0)
+    a, b = a * grow, b * grow
+    share, a, b = _share(a if is_upper else b), maximum(a, _TINY), maximum(b, _TINY)
     point = Point(a, b, x, 1 - x, log(x), log1p(-x), _gap(a, b, x))
-    return where(is_inner, integral(point.mirrored() if is_upper else point), edge)
+    return where(is_inner, share * integral(point.mirrored() if is_upper else point), edge)
 
 
 @real_function
@@ -56,13 +68,14 @@ def _gamma_tail(a: Tensor, x: Tensor, is_upper: bool) -> Tensor:
     is_inner = is_valid & ~is_covered & ~is_clear
     edge = where(is_valid, indicator(is_covered ^ is_upper, x), math.nan)
     a, x = (where(is_inner, each, 0.5) for each in (a, x))
+    share, a = _share(a) if is_upper else 1.0, maximum(a, _TINY)
     # Far out the tail is 0. For a huge `a`, all that matters is which side of it `x` is on.
     shrink = where(a > 1e200, 2.0**-400, 1.0)
     a, x = a * shrink, minimum(x * shrink, 1e4 * (a * shrink + 1))
     # Gamma(a) is the limit of b * Beta(a, b), to the last bit for this `b`.
     b = 1e25 * (a + 1)
     point = Point(a, b, x / b, 1 - x / b, log(x) - log(b), -x / b, a - x)
-    return where(is_inner, integral(point.mirrored() if is_upper else point), edge)
+    return where(is_inner, share * integral(point.mirrored() if is_upper else point), edge)
 
 
 @real_function

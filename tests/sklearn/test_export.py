@@ -67,7 +67,7 @@ def test_the_default_methods():
 def test_methods_share_their_work():
     methods = ["predict", "predict_proba", "predict_log_proba", "decision_function"]
     model = checked_export(classifier().fit(X, y), X, methods=methods, check_finite=False)
-    assert operators(model).count("MatMul") == 2
+    assert operators(model).count("Gemm") == 2
 
 
 @pytest.mark.parametrize(
