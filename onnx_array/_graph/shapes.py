@@ -1,7 +1,7 @@
 """Shape rules. Both tensor kinds raise their shape errors from here, in the same words."""
 
-import operator
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
