@@ -118,7 +118,7 @@ TUNED = [
 ]
 
 
-# These were written after the tuning, which did not see them.
+# These have never been profiled, and no change to the library was made for them.
 
 
 def swish_gate(xp, x, p):

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
@@ -13,7 +14,7 @@ from .._graph import values
 from .._graph.values import Value
 from .._runtime import threads
 from .._runtime.session import Session
-from .costs import shape_key
+from .costs import is_slow, shape_key
 from .stages import BLOCK, Port, Stage
 
 #: The most bytes of one value in a block, and of all that a block holds at one time.
@@ -21,6 +22,8 @@ BLOCK_BYTES = 2**20
 _WORKING_BYTES = 2**22
 #: Blocks grow to this if each reads or writes something large in full.
 _LARGEST_BLOCK = 2**23
+#: What need not stay in the cache may be so many times as large.
+_STREAMING = 4
 _ALIGNMENT = 64
 
 #: Makes the session from inputs to outputs, given whether it will run block after block.
@@ -86,8 +89,12 @@ class _Step:
         fed = [port.own for port in stage.inputs]
         fed += [stage.rows] if stage.rows and self.counts_rows else []
         self.session = start(fed, results, self.is_pass)
-        #: Each shape in a block, with the bytes of an element.
-        self.footprints = {(shape_key(x), x.dtype): (x.shape, x.dtype.itemsize) for x in order}
+        streamed = _streamed(order, results)
+        #: Each shape in a block, with the bytes of an element and whether it is streamed.
+        self.footprints = {
+            (shape_key(x), x.dtype, x in streamed): (x.shape, x.dtype.itemsize, x in streamed)
+            for x in order
+        }
         self.most_held = _most_held(order)
         #: The values that no later step needs.
         self.spent: list[tuple[Value, bool]] = []
@@ -126,12 +133,12 @@ class _Step:
     def block_rows(self, sizes: Mapping[str, int], count: int) -> int:
         """How many rows a block has. It does not depend on the threads, so results do not."""
         row_bytes, shared_bytes = 1, 0
-        for shape, itemsize in self.footprints.values():
+        for shape, itemsize, is_streamed in self.footprints.values():
             others = [n for n in shape if not dims.same(n, BLOCK)]
             known = [n for n in others if dims.is_known(n, sizes)]
             size = itemsize * math.prod(_lengths(known, sizes))
             if len(others) < len(shape):
-                row_bytes = max(row_bytes, size)
+                row_bytes = max(row_bytes, size // _STREAMING if is_streamed else size)
             else:
                 shared_bytes = max(shared_bytes, size)
         partial_bytes = sum(
@@ -171,6 +178,15 @@ def _empty(shape: list[int], dtype: DType) -> Array:
         raise MemoryError(f"a result of shape {tuple(shape)} does not fit in memory")
     memory = np.empty(size, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _ALIGNMENT)
+
+
+def _streamed(order: list[Value], results: Sequence[Value]) -> set[Value]:
+    """The inputs that are read once and the results that are not read, in a stage that is quick."""
+    if any(map(is_slow, order)):
+        return set()
+    uses = Counter(x for node in order if node.op != "Shape" for x in values.operands(node))
+    inputs = {x for x in order if x.op == "Input" and uses[x] == 1}
+    return inputs | {y for y in results if not uses[y]}
 
 
 def _most_held(order: list[Value]) -> int:

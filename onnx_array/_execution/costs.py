@@ -11,12 +11,13 @@ _HEAVY = frozenset("Exp Gather GatherElements Gemm MatMul Softmax Tanh".split())
 
 def cost(node: Value) -> int:
     """The time that `node` takes for an element."""
-    if _is_slow(node):
+    if is_slow(node):
         return 30
     return 10 if node.operator in _HEAVY or "outputs" in node.attrs else int(bool(node.inputs))
 
 
-def _is_slow(node: Value) -> bool:
+def is_slow(node: Value) -> bool:
+    """Whether `node` takes far longer than reading its operands does."""
     return node.operator in _SLOW or node.op.startswith("ai.onnx.ml:")
 
 
@@ -34,7 +35,7 @@ def work_of(nodes: Iterable[Value]) -> list[tuple[dims.Size, int]]:
         # A reduction or a product also takes time in proportion to what it reads.
         for x in node.inputs:
             if node.operator != "Shape" and shape_key(x) != shape_key(node):
-                add(x, cost(node) if _is_slow(node) else 2)
+                add(x, cost(node) if is_slow(node) else 2)
     return [(dims.size_of(shape), total) for shape, total in totals.values()]
 
 
