@@ -145,3 +145,7 @@ def test_many_signals_run_in_blocks(axis):
     x = signal("rfft", (50, 77, 90))[::-1].transpose(1, 0, 2)
     y = np.asarray(xp.fft.rfft(xp.asarray(x), n=60, axis=axis))
     assert error("rfft", y, x, n=60, axis=axis) <= 1e-14
+
+
+def test_a_huge_integer_spacing_does_not_overflow():
+    assert np.array_equal(xp.fft.fftfreq(8, d=2**62), np.fft.fftfreq(8, d=2.0**62))

@@ -30,6 +30,9 @@ _wrap = _binding.OrtValue.ortvalue_from_numpy
 #: The types that the binding does not take or give as NumPy arrays.
 _OPAQUE = {code for code, row in dtypes.BY_CODE.items() if row.np_dtype.type.__module__ != "numpy"}
 _LABEL = re.compile(r"Name:'\[(\w+)\] (.*?) #\d+' Status", re.DOTALL)
+_TOO_LARGE = re.compile(
+    "bad_alloc|Failed to allocate|([Ii]nteger|size|product) overflow|is too big|would require more"
+)
 _SOURCE_LINE = re.compile(r"Name:'\w+( at .*?:\d+) #\d+")
 
 
@@ -194,9 +197,7 @@ def _from_ort(value: Any) -> Array:
 def explained(error: Exception, action: str) -> Exception:
     """The exception that a failing node's label asks for, or the nearest that fits."""
     text = str(error)
-    if isinstance(error, MemoryError) or re.search(
-        "bad_alloc|Failed to allocate|[Ii]nteger overflow|(size|product) overflow", text
-    ):
+    if isinstance(error, MemoryError) or _TOO_LARGE.search(text):
         return MemoryError("the result, or a step towards it, does not fit in memory")
     if labels := _LABEL.findall(text):
         name, message = labels[-1]

@@ -44,7 +44,8 @@ def _counts(length: Size, n: Size) -> Tensor:
 def _frequencies(cycles: Tensor, n: Size, d: Operand, dtype: DTypeLike | None) -> Tensor:
     target = dtypes.float64 if dtype is None else dtypes.as_dtype(dtype)
     dtypes.require_kind(target, "f")
-    spacing = astype(d, dtypes.float64) if isinstance(d, Tensor) else d
+    # A product of integers could overflow.
+    spacing = astype(d, dtypes.float64) if isinstance(d, Tensor) else d * 1.0
     return astype(astype(cycles, dtypes.float64) / (spacing * n), target)
 
 
