@@ -10,7 +10,8 @@ from .._ops.data_types import astype
 from .._ops.manipulation import roll
 from .._primitives import movement, sizes
 from .._tensor.base import Tensor, check_device
-from .._tensor.convert import Operand
+from .._tensor.convert import Operand, value_in
+from .._tensor.lazy import lazy
 from .._tensor.registry import apply, composite, operation
 
 __all__ = ["fftfreq", "fftshift", "ifftshift", "rfftfreq"]
@@ -44,8 +45,7 @@ def _counts(length: Size, n: Size) -> Tensor:
 def _frequencies(cycles: Tensor, n: Size, d: Operand, dtype: DTypeLike | None) -> Tensor:
     target = dtypes.float64 if dtype is None else dtypes.as_dtype(dtype)
     dtypes.require_kind(target, "f")
-    # A product of integers could overflow.
-    spacing = astype(d, dtypes.float64) if isinstance(d, Tensor) else d * 1.0
+    spacing = lazy(value_in(d, dtypes.float64))
     return astype(astype(cycles, dtypes.float64) / (spacing * n), target)
 
 
