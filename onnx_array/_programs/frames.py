@@ -78,5 +78,5 @@ class Columns:
 def _with_missing(array: Array, replace: Callable[[Any], object]) -> Array:
     if set(map(type, array.flat)) <= {str}:
         return array
-    each = np.frompyfunc(lambda item: replace(item) if is_missing(item) else item, 1, 1)
-    return np.asarray(each(array), object)
+    items = (replace(item) if is_missing(item) else item for item in array.flat)
+    return np.fromiter(items, object, array.size).reshape(array.shape)
