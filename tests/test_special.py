@@ -210,3 +210,17 @@ def test_the_incomplete_beta_function_takes_subnormal_parameters(route):
     last = 1e-300 * (np.log(2) - 0.5)
     result = route(lambda a, b: xp.special.betainc(a, b, 0.5), a, b)
     np.testing.assert_allclose(result, [0.75, 0.5, 1, last], rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["betainc", "gammaincc", "stdtr"])
+def test_loops_run_in_blocks_on_operands_that_broadcast(name):
+    rng = np.random.default_rng(0)
+    x, a = rng.uniform(size=(200, 200)), 10 ** rng.uniform(-4, 2, 200)
+    a[0], x[0, 0] = 1e12, 0.5
+    ours, theirs = getattr(xp.special, name), getattr(scipy.special, name)
+    for first in (a, a[:, None], a[1]):
+        arguments = [first, *[a] * (name == "betainc"), x]
+        for function in (ours, xp.jit(ours)):
+            result = function(*map(xp.asarray, arguments))
+            np.testing.assert_allclose(result, theirs(*arguments), rtol=1e-10, atol=1e-300)
+    assert xp.jit(lambda x: ours(*[x + 1] * (len(arguments) - 1), x)).is_row_wise(x)

@@ -15,8 +15,9 @@ from .._ops.creation import asarray, zeros
 from .._ops.elementwise import exp, expm1, log, log1p, minimum, sign, sqrt
 from .._ops.manipulation import broadcast_arrays
 from .._ops.searching import where
-from .._ops.utility import any
+from .._primitives.reductions import anywhere
 from .._tensor.base import Tensor
+from .._tensor.registry import apply
 from ._coefficients import ATANH, GAUSS_LEGENDRE
 from ._common import rational
 from ._gamma import digamma, stirling_error
@@ -80,7 +81,7 @@ def _series(step: Callable[..., tuple[Tensor, ...]], first: Tensor, *state: Tens
     """`first` plus the terms from `term, *state = step(m, term, *state)`, for m = 1, 2, ..."""
 
     def is_open(carry: tuple[Tensor, ...]) -> Tensor:
-        return any(abs(carry[2]) > _NEGLIGIBLE * abs(carry[1]))
+        return apply(anywhere, abs(carry[2]) > _NEGLIGIBLE * abs(carry[1]))
 
     def add_term(carry: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         count, total, *rest = carry
@@ -137,7 +138,9 @@ def _near_side(point: Point) -> tuple[Tensor, Point]:
 
 def _patched(result: Tensor, mask: Tensor, compute: Callable[[], Tensor]) -> Tensor:
     """`result`, with `compute()` where `mask` holds. That runs only if it is needed."""
-    patched: Tensor = cond(any(mask), lambda: where(mask, compute(), result), lambda: result)
+    patched: Tensor = cond(
+        apply(anywhere, mask), lambda: where(mask, compute(), result), lambda: result
+    )
     return patched
 
 
