@@ -8,3 +8,9 @@ def halves(x: Any) -> tuple[Any, Any]:
     spread = x * (2.0**27 + 1)
     high = spread - (spread - x)
     return high, x - high
+
+
+def exact_product(a: Any, b: Any) -> tuple[Any, Any]:
+    """The rounded a * b, and what the rounding lost (Dekker)."""
+    (a1, a2), (b1, b2), product = halves(a), halves(b), a * b
+    return product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2

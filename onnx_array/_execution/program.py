@@ -142,7 +142,7 @@ class Program:
         """The length of an output if an input has it too, else that of the largest input."""
         for y in self._outputs:
             size = y.shape[0] if y.ndim else 0
-            if isinstance(size, dims.Dim) and all(a.key in leading for a in dims.atoms_of(size)):
+            if isinstance(size, dims.Dim) and dims.is_known(size, leading):
                 count = dims.evaluate(size, sizes)
                 if count in leading.values() and count > 1:
                     return count

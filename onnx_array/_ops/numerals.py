@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base import dtypes
 from .._base.dtypes import Array, DType
-from .._base.splitting import halves
+from .._base.splitting import exact_product
 from .._primitives import elementwise, movement, reductions, sizes, strings
 from .._primitives.casts import cast
 from .._primitives.convert import convert
@@ -120,9 +120,8 @@ def _shortest(x: Tensor, dtype: DType) -> tuple[Tensor, Tensor]:
     row = apply(cast, power, dtypes.int64) - (_LOWEST_POWER - 1)
     scale, correction = (_pick(table, row) for table in _scales())
     shift = _two_to(17 - power)
-    (a, b), (c, d) = halves(x * shift), halves(scale)
-    product = x * shift * scale
-    error = a * c - product + a * d + b * c + b * d + x * shift * correction
+    product, lost = exact_product(x * shift, scale)
+    error = lost + x * shift * correction
     whole = apply(cast, product, dtypes.int64) + apply(cast, _floor(error + 1e-9), dtypes.int64)
     part = error - _floor(error + 1e-9)
 

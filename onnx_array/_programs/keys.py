@@ -17,7 +17,7 @@ def static_key(item: Any) -> tuple[Any, ...]:
     if isinstance(item, (tuple, list)):
         return kind, *map(static_key, item)
     if dataclasses.is_dataclass(item) and not isinstance(item, type):
-        return kind, *[static_key(getattr(item, each.name)) for each in dataclasses.fields(item)]
+        return kind, *map(static_key, attributes(item))
     return kind, item if isinstance(item, Hashable) else _ById(item)
 
 

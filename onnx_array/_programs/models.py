@@ -9,6 +9,7 @@ import onnx
 
 from .._base import trees
 from .._base.errors import USER_ERRORS, blame
+from .._base.locks import TABLES
 from .._execution.program import Run
 from .._graph.stored import Stored, store
 from .._graph.values import recording
@@ -114,8 +115,8 @@ def _model(model: object, args: object, kwargs: object, signature: object) -> An
 
 
 def _receive(stored: Stored, providers: Providers | None, token: str) -> Model:
-    model = _received.setdefault(token, Model(stored, providers, token))
-    return _received.put(token, model)
+    with TABLES:
+        return _received.get(token) or _received.put(token, Model(stored, providers, token))
 
 
 def load(

@@ -34,7 +34,7 @@ def to_tensor(obj: Any, dtype: DType | None = None, copy: bool | None = None) ->
     """A tensor from anything that is not one yet."""
     if isinstance(obj, np.ndarray) and obj.dtype == object and recording.get():
         # `np.array(n)` wraps a dynamic size.
-        obj = obj.tolist() if is_symbolic(obj.tolist()) else obj
+        obj = items if is_symbolic(items := obj.tolist()) else obj
     if is_symbolic(obj):
         return lazy(_assemble(obj, dtype or result_dtype(*_leaves(obj))))
     if isinstance(obj, (onnx.TensorProto, onnx.SparseTensorProto)):

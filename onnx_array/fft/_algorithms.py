@@ -59,12 +59,6 @@ def swapped(x: Tensor) -> Tensor:
     return from_parts(x.imag, x.real)
 
 
-def _times(x: Tensor, y: Tensor) -> Tensor:
-    """The product by the schoolbook formula, which is all that roots of unity need."""
-    a, b, c, d = x.real, x.imag, y.real, y.imag
-    return from_parts(a * c - b * d, a * d + b * c)
-
-
 def _roots(k: Tensor, n: Size) -> Tensor:
     """exp(-2 pi i k / n) for integers 0 <= k < n, exact at the quarter turns.
 
@@ -96,7 +90,7 @@ def _factored(x: Tensor) -> Tensor:
     width = n // height
     table = _factored(x.reshape(height, width * count)).reshape(height, width, count)
     twiddles = _roots(apply(movement.iota, height)[:, None] * apply(movement.iota, width), n)
-    table = _times(table, astype(twiddles, table.dtype)[..., None])
+    table = table * astype(twiddles, table.dtype)[..., None]
     table = apply(movement.transpose, table, [1, 0, 2])
     return _factored(table.reshape(width, height * count)).reshape(n, count)
 
@@ -148,6 +142,6 @@ def _bluestein(x: Tensor, length: Size) -> Tensor:
     window = apply(movement.with_shape, from_parts(window.real, -window.imag), (length, 1))
     response = _convenient(window)
     response = from_parts(response.real / length, response.imag / length)
-    spectrum = _times(_convenient(resized(_times(x, chirp), length)), response)
+    spectrum = _convenient(resized(x * chirp, length)) * response
     convolved = swapped(_convenient(swapped(spectrum)))[:n]
-    return _times(apply(movement.with_shape, convolved, x.shape), chirp)
+    return apply(movement.with_shape, convolved, x.shape) * chirp

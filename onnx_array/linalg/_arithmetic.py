@@ -47,9 +47,7 @@ def times(a: Tensor, b: Tensor) -> Tensor:
     """a * b, where `b` may be a mask."""
     if not is_complex(b):
         return on_parts(lambda part: part * b, a)
-    if not is_complex(a):
-        return times(b, a)
-    return from_parts(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+    return a * b if is_complex(a) else times(b, a)
 
 
 def over(a: Tensor, b: Tensor) -> Tensor:

@@ -96,7 +96,6 @@ def _pad(
     value: Operand | None,
     mode: str,
 ) -> Tensor:
-    # The Pad kernel lacks some dtypes, and cannot reflect further than the axis is long.
     if value is None:
         value = zeros((), dtype=x.dtype)
     elif isinstance(value, Tensor):
@@ -105,6 +104,7 @@ def _pad(
     for axis in axes:
         if not all(sizes.surely(dims.at_least(counts[axis], 0)) for counts in (starts, ends)):
             x = _cropped(x, axis, dims.maximum(-starts[axis], 0), dims.maximum(-ends[axis], 0))
+    # The Pad kernel lacks some dtypes, and cannot reflect further than the axis is long.
     if axes and mode == "constant" and dtypes.kind(x.dtype) == "f":
         return apply(movement.pad, x, tuple(before), tuple(after), full((), value, dtype=x.dtype))
     for axis in axes:

@@ -2,7 +2,7 @@
 
 import math
 
-from .._base.splitting import halves
+from .._base.splitting import exact_product
 from .._ops.creation import full_like
 from .._ops.elementwise import isfinite, log, log1p, maximum, minimum
 from .._ops.elementwise.steps import clamp, indicator
@@ -23,13 +23,13 @@ def _share(parameter: Tensor) -> Tensor:
 
 
 def _gap(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
-    """a - (a + b) * x, with the rounding of the sum and of the product put back (Dekker)."""
+    """a - (a + b) * x, with the rounding of the sum and of the product put back."""
     total = a + b
-    product = total * x
+    product, lost = exact_product(total, x)
     sum_error = minimum(a, b) - (total - maximum(a, b))
-    (t1, t2), (x1, x2) = halves(total), halves(x)
-    error = (t1 * x1 - product + t1 * x2 + t2 * x1 + t2 * x2) + sum_error * x
-    return (a - product) - where(isfinite(error), error, 0.0)
+    error = lost + sum_error * x
+    gap: Tensor = (a - product) - where(isfinite(error), error, 0.0)
+    return gap
 
 
 def _beta_tail(a: Tensor, b: Tensor, x: Tensor, is_upper: bool) -> Tensor:

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ..._base import dtypes
-from ..._base.splitting import halves
+from ..._base import dtypes, splitting
 from ..._tensor.base import Tensor
 from ..creation import asarray
 from ..data_types import astype
@@ -69,9 +68,8 @@ def exact_sum(a: Any, b: Any) -> Pair:
 
 
 def exact_product(a: Any, b: Any) -> Pair:
-    """a * b without rounding (Dekker)."""
-    (a1, a2), (b1, b2), product = halves(a), halves(b), a * b
-    return Pair(product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2)
+    """a * b without rounding."""
+    return Pair(*splitting.exact_product(a, b))
 
 
 def _entry(table: Sequence[tuple[float, float]], index: Tensor) -> Pair:
